@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 PROTOS := $(wildcard proto/arena_proto/bandit_arena/v1/*.proto)
 GENERATED ?= proto
 
@@ -24,10 +25,15 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-generate: .venv/installed-lint
-	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc --proto_path=proto \
+generate: .venv/installed-lint $(LOWEST)/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(LOWEST)/bin/python -m grpc_tools.protoc --proto_path=proto \
 		--python_out=$(GENERATED) --mypy_out=quiet:$(GENERATED) \
 		--grpc_python_out=$(GENERATED) --mypy_grpc_out=quiet:$(GENERATED) $(PROTOS)
+
+$(LOWEST)/installed: pyproject.toml | $(BIN)/python
+	$(PYTHON) -m venv $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet --no-compile --editable ".[lowest]"
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
