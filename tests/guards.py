@@ -88,7 +88,7 @@ async def started(sandbox, bot):
 async def finished(sandbox, code):
     async with started(sandbox, script(code)) as (running, printed):
         await asyncio.wait_for(asyncio.gather(running.exit, running.drained), 120)
-        return printed().strip(), running.exit.result()
+        return printed().strip(), running.exit.result().reason
 
 
 def says(sandbox, code):

@@ -8,6 +8,7 @@ from arena_adversaries.streams import DELAY
 from arena_clients.draws import generators
 from arena_proto import messages as m
 from arena_proto.arrays import Actions
+from arena_proto.errors import Foul
 from arena_proto.rules import Rules
 
 
@@ -64,8 +65,9 @@ class AdversaryBot:
         count = amounts.shape[-1:]
         shapes = count, (len(self._lanes), len(rounds), *count)
         if amounts.shape not in shapes or lags.shape not in shapes or lags.dtype.kind not in "iu":
-            raise TypeError(
+            raise Foul(
+                "split",
                 f"parts need amounts and whole lags of shape {shapes[1]} or {count}, "
-                f"not {amounts.shape} and {lags.shape} of {lags.dtype}"
+                f"not {amounts.shape} and {lags.shape} of {lags.dtype}",
             )
         return m.Parts(amounts, lags.astype(np.int64, copy=False))

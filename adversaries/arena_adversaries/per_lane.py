@@ -11,7 +11,7 @@ from arena_adversaries.convex.rows import RoundLoss
 from arena_adversaries.delay import Delay, LaneDelay
 from arena_adversaries.delays.lag import Lag
 from arena_proto.arrays import Actions, Floats, Rows
-from arena_proto.errors import InputError
+from arena_proto.errors import Foul, InputError
 from arena_proto.messages import Parts, Turn
 from arena_proto.needs import Needs
 
@@ -77,5 +77,5 @@ def _plain(actions: Actions) -> list[Any]:
 def _as_parts(split: Any) -> Floats:
     parts = np.array(split)
     if parts.ndim != 1 or parts.dtype.kind not in "biuf":
-        raise TypeError(f"split must give a list of numbers, one for each lag, not {split!r}")
+        raise Foul("split", f"split must give a list of numbers, one for each lag, not {split!r}")
     return parts

@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Callable
 
-from arena_proto.errors import InputError
+from arena_proto.errors import Foul, InputError
 from arena_proto.messages import Answer, Bot, Failure, Hello, Question
 
 
@@ -29,12 +29,14 @@ class Guarded:
 def _failure(error: BaseException) -> Failure:
     if isinstance(error, InputError):
         return Failure(str(error), bad_input=True)
+    if isinstance(error, Foul):  # The SDK saw what the referee would have.
+        return Failure(error.reason, kind=error.kind)
     report = traceback.TracebackException.from_exception(error)
     # The user's own frames come after the SDK's, and are the ones that they need.
     while len(report.stack) > 1 and _ours(report.stack[0].filename):
         del report.stack[0]
     reason = f"{type(error).__name__}: {error}".removesuffix(": ")
-    return Failure(reason, "".join(report.format()))
+    return Failure(reason, "".join(report.format()), kind="exception")
 
 
 def _ours(filename: str) -> bool:

@@ -12,6 +12,7 @@ from arena_proto.bandit_arena.v1.lobby_pb2_grpc import LobbyServiceStub
 from arena_proto.errors import HostError, InputError
 from arena_proto.messages import Fault, Outcome
 from arena_proto.rules import UNBOUNDED, Body, Rules, Seat
+from arena_proto.wire.shared import decode_kind
 
 __all__ = ["Booking", "Published", "published", "reserve"]
 
@@ -45,7 +46,10 @@ class Booking:
         if finished.called_off:
             raise HostError(f"the match was called off: {finished.called_off}")
         figures = {field.name: value for field, value in finished.ListFields()}
-        faults = [Fault(cast(Seat, f.seat), f.round, f.reason, f.details) for f in finished.faults]
+        faults = [
+            Fault(cast(Seat, f.seat), f.round, f.reason, f.details, decode_kind(f.kind))
+            for f in finished.faults
+        ]
         loss, policy, pseudo = map(figures.get, ("loss", "policy_regret", "pseudo_regret"))
         return Outcome(loss, policy, pseudo, tuple(faults))
 

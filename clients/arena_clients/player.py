@@ -4,6 +4,7 @@ import numpy as np
 
 from arena_clients.learner import ALL, Hold, LaneLearner, Lanes
 from arena_proto.arrays import Actions, Floats, Ints
+from arena_proto.errors import Foul
 from arena_proto.rules import Game
 
 
@@ -56,9 +57,9 @@ class Player:
             return min(rounds, self._game.horizon)
         lengths = np.asarray(rounds)
         if lengths.dtype.kind not in "iu" or lengths.shape not in ((), (count,)):
-            raise TypeError(f"a hold lasts a whole number of rounds, not {rounds!r}")
+            raise Foul("hold", f"a hold lasts a whole number of rounds, not {rounds!r}")
         if lengths.min() < 1:
-            raise ValueError(f"a hold lasts at least 1 round, not {lengths.min()}")
+            raise Foul("hold", f"a hold lasts at least 1 round, not {lengths.min()}")
         lengths = np.minimum(lengths.astype(np.int64), self._game.horizon)
         return lengths if lengths.ndim else int(lengths)
 
@@ -76,6 +77,6 @@ def as_actions(actions: object, game: Game, count: int) -> Actions:
     return array.astype(np.float64, copy=False).reshape(count, game.dimension)
 
 
-def _not_an_action(wanted: str, actions: object) -> TypeError:
+def _not_an_action(wanted: str, actions: object) -> Foul:
     given = actions[0] if isinstance(actions, list) and len(actions) == 1 else actions
-    return TypeError(f"act must give {wanted}, or a Hold of one, not {given!r}")
+    return Foul("action", f"act must give {wanted}, or a Hold of one, not {given!r}")

@@ -2,6 +2,27 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+FaultKind: TypeAlias = Literal[
+    "exception",
+    "gave_up",
+    "slow_start",
+    "deadline",
+    "ended",
+    "limit",
+    "action",
+    "hold",
+    "loss",
+    "function",
+    "memory",
+    "lag",
+    "split",
+    "too_large",
+    "protocol",
+    "unknown",
+]
+"""What went wrong, for programs to go by. docs/rules.md defines each."""
 
 
 class InputError(ValueError):
@@ -18,10 +39,12 @@ class Foul(Exception):
     The referee records it as a fault, with the seat and the round.
     """
 
-    def __init__(self, reason: str, details: str = "") -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.details = details
+    def __init__(self, kind: FaultKind, reason: str, details: str = "") -> None:
+        super().__init__(kind, reason, details)
+        self.kind, self.reason, self.details = kind, reason, details
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

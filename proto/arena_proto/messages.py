@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
 from arena_proto.arrays import Actions, Floats, Ints, Rows
+from arena_proto.errors import FaultKind, Foul
 from arena_proto.needs import Needs
 from arena_proto.rules import Game, Rules, Seat
 
@@ -17,6 +18,11 @@ class Failure:
     reason: str
     details: str = ""
     bad_input: bool = False
+    kind: FaultKind = "gave_up"
+
+    @property
+    def foul(self) -> Foul:
+        return Foul(self.kind, self.reason, self.details)
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class Hello:
     needs: Needs = field(default_factory=Needs)
     lanes: bool = False
     failure: Failure | None = None
+    notes: tuple[str, ...] = ()
+    arm_names: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -135,6 +143,7 @@ class Fault:
     round: int
     reason: str
     details: str = field(default="", compare=False, repr=False)
+    kind: FaultKind = field(default="unknown", compare=False)
 
 
 @dataclass(frozen=True)

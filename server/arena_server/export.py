@@ -19,6 +19,7 @@ MATCH = ("match", "learner", "adversary", *RULES, "replicate")
 SCORES = ("loss", "policy_regret", "pseudo_regret", "best_action", "switches")
 FAULT = ("fault", "fault_seat", "fault_round", "fault_reason")
 SPECS = ("learner_spec", "adversary_spec")
+KIND = "fault_kind"  # Last, so that the columns before it keep their places.
 CURVE = ("rounds", "policy_regret")
 STANDING = (
     *("seat", "rank", "tied", "label", "spec", "entrant", "score", "low", "high", "against"),
@@ -30,7 +31,7 @@ def match_rows(record: Record) -> Iterator[Row]:
     """A row for each match that has been played. What does not apply is None."""
     for pairing, result, row in _matches(record):
         specs = {"learner_spec": pairing.learner.spec, "adversary_spec": pairing.adversary.spec}
-        yield row | _scores(result) | _fault(result) | specs
+        yield row | _scores(result) | _fault(result) | specs | _kind(result)
 
 
 def curve_rows(record: Record) -> Iterator[Row]:
@@ -53,7 +54,8 @@ def standing_rows(record: Record) -> Iterator[Row]:
 
 
 def write_matches(record: Record, out: TextIO) -> None:
-    write_rows([*MATCH, *_Swept(record).blank, *SCORES, *FAULT, *SPECS], match_rows(record), out)
+    columns = [*MATCH, *_Swept(record).blank, *SCORES, *FAULT, *SPECS, KIND]
+    write_rows(columns, match_rows(record), out)
 
 
 def write_curves(record: Record, out: TextIO) -> None:
@@ -74,7 +76,7 @@ class _Swept:
             LEARNER: dict.fromkeys(name for p in pairings for name in p.learner.parameters),
             ADVERSARY: dict.fromkeys(name for p in pairings for name in p.adversary.parameters),
         }
-        taken = {*MATCH, *SCORES, *FAULT, *SPECS, *CURVE, *STANDING}
+        taken = {*MATCH, *SCORES, *FAULT, *SPECS, KIND, *CURVE, *STANDING}
         taken |= names[LEARNER].keys() & names[ADVERSARY].keys()
         self._columns = {
             (seat, name): f"{seat}.{name}" if name in taken else name
@@ -127,6 +129,10 @@ def _fault(result: Result) -> Row:
         "fault_round": first.round,
         "fault_reason": first.reason,
     }
+
+
+def _kind(result: Result) -> Row:
+    return {KIND: result.fault.kind if result.fault else None}
 
 
 def _standing(place: Standing) -> Row:

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from arena_proto.errors import Foul, InputError
+from arena_proto.errors import InputError
 from arena_proto.messages import Answer, Failure, Question, Score
 from arena_proto.needs import Settings
 from arena_proto.rules import ADVERSARY, LEARNER
@@ -37,7 +37,7 @@ class LocalReferee:
                 while True:
                     answer = (yield question) if seat == LEARNER else adversary.answer(question)
                     if isinstance(answer, Failure):
-                        seat, question = game.throw(Foul(answer.reason, answer.details))
+                        seat, question = game.throw(answer.foul)
                     else:
                         seat, question = game.send(answer)
             except StopIteration as end:

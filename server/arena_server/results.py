@@ -68,7 +68,10 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `arena play --json` prints them."""
-        faults = [{"seat": f.seat, "round": f.round, "reason": f.reason} for f in self.faults]
+        faults = [
+            {"seat": f.seat, "round": f.round, "kind": f.kind, "reason": f.reason}
+            for f in self.faults
+        ]
         return {
             "replicate": self.replicate,
             "loss": self.loss,

@@ -9,6 +9,7 @@ from arena_adversaries.sources.functions import LaneFunctions
 from arena_adversaries.streams import LOSSES
 from arena_clients.draws import generators
 from arena_proto.arrays import Rows, with_next_row
+from arena_proto.errors import Foul
 from arena_proto.layout import Layout
 from arena_proto.messages import Turn
 from arena_proto.needs import Needs
@@ -74,5 +75,6 @@ class LaneSource:
         width = self.layout.width if self.layout else self._rules.arms
         rows, shape = np.asarray(given), (len(self._seeds), len(rounds), width)
         if rows.shape != shape:
-            raise TypeError(f"{method} must give [lanes, rounds, arms] = {shape}, not {rows.shape}")
+            wanted = f"[lanes, rounds, arms] = {shape}"
+            raise Foul("loss", f"{method} must give {wanted}, not {rows.shape}")
         return rows if rows.dtype == np.bool_ else rows.astype(np.float64, copy=False)

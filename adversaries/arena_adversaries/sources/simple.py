@@ -10,6 +10,7 @@ from arena_adversaries.adversary import Adversary
 from arena_adversaries.sources.functions import SimpleFunctions
 from arena_adversaries.streams import Streams
 from arena_proto.arrays import Floats, Rows
+from arena_proto.errors import Foul
 from arena_proto.layout import Layout
 from arena_proto.messages import Turn
 from arena_proto.needs import Needs
@@ -90,5 +91,5 @@ class _Lane:
         row = np.array(losses)
         if row.shape != (self._rules.arms,) or row.dtype.kind not in "biuf":
             arms = self._rules.arms
-            raise TypeError(f"losses must give a number for each of {arms} arms, not {losses!r}")
+            raise Foul("loss", f"losses must give a number for each of {arms} arms, not {losses!r}")
         return row.astype(np.float64, copy=False)

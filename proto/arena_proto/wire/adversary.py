@@ -123,18 +123,20 @@ class AdversaryCodec:
             return shared.decode_doubles(message.values, shape, "rows")
         packed, size = np.frombuffer(message.bits, np.uint8), math.prod(shape)
         if len(packed) != (size + 7) // 8:
-            raise Foul(f"sent {len(packed)} bytes of rows where bits {list(shape)} were due")
+            raise Foul(
+                "protocol", f"sent {len(packed)} bytes of rows where bits {list(shape)} were due"
+            )
         return np.unpackbits(packed, count=size).view(np.bool_).reshape(shape)
 
     def _decode_parts(self, message: pb.Parts) -> Parts:
         count, data = message.count, message.amounts
         if count == 0:
-            raise Foul("split a loss into no parts; a loss of 0 is one part of 0")
+            raise Foul("split", "split a loss into no parts; a loss of 0 is one part of 0")
         shape = (self._lanes, len(self._rounds), count)
         same_throughout = len(data) == 8 * count and math.prod(shape) != count
         amounts = shared.decode_doubles(data, (count,) if same_throughout else shape, "parts")
         if len(message.lags) not in (0, count, math.prod(shape)):
-            raise Foul(f"sent {len(message.lags)} lags for parts {list(shape)}")
+            raise Foul("protocol", f"sent {len(message.lags)} lags for parts {list(shape)}")
         lags = np.array(message.lags[:], np.int64) if message.lags else np.arange(amounts.shape[-1])
         return Parts(amounts, lags if len(lags) == count else lags.reshape(shape))
 

@@ -1,20 +1,27 @@
 """The messages that travel on both streams."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from arena_proto.arrays import Actions, Floats
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
-from arena_proto.errors import Foul
+from arena_proto.errors import FaultKind, Foul
+from arena_proto.limits import MAX_ARMS
 from arena_proto.messages import Failure, Fault, Hello, Outcome, Score
 from arena_proto.needs import Kind, Needs, Range
 from arena_proto.rules import ADVERSARY, BOUNDS, LEARNER, UNBOUNDED, Game, Rules, Seat, Space
 
 REASON_LENGTH = 1_000
 DETAILS_LENGTH = 20_000
+MOST_NOTES = 10
+NAME_LENGTH = 60
+
+# Only the referee can say that a bot was late, or that its process ended.
+OWN_KINDS: tuple[FaultKind, ...] = ("exception", "gave_up", "action", "hold", "loss", "split")
 
 KINDS: dict[int, Kind] = {pb.GAME_KIND_ARMS: "arms", pb.GAME_KIND_CONVEX: "convex"}
 
@@ -25,7 +32,9 @@ def encode_doubles(values: Floats) -> bytes:
 
 def decode_doubles(data: bytes, shape: tuple[int, ...], what: str) -> Floats:
     if len(data) != 8 * math.prod(shape):
-        raise Foul(f"sent {len(data)} bytes of {what} where doubles {list(shape)} were due")
+        raise Foul(
+            "protocol", f"sent {len(data)} bytes of {what} where doubles {list(shape)} were due"
+        )
     return np.frombuffer(data, "<f8").reshape(shape)
 
 
@@ -39,7 +48,7 @@ def decode_actions(message: pb.Actions, space: Space, lanes: int) -> Actions:
     values = message.points if space.body else message.arms
     shape = (lanes, space.dimension) if space.body else (lanes,)
     if len(values) != math.prod(shape):
-        raise Foul(f"sent {len(values)} numbers where actions {list(shape)} were due")
+        raise Foul("protocol", f"sent {len(values)} numbers where actions {list(shape)} were due")
     return np.array(values[:], np.float64 if space.body else np.int64).reshape(shape)
 
 
@@ -76,19 +85,35 @@ def encode_failure(failure: Failure) -> pb.Failure:
         reason=_as_utf8(failure.reason[:REASON_LENGTH]),
         details=_as_utf8(failure.details[-DETAILS_LENGTH:]),
         bad_input=failure.bad_input,
+        kind=failure.kind,
     )
 
 
 def decode_failure(message: pb.Failure) -> Failure:
     reason = message.reason[:REASON_LENGTH] or "gave up"
-    return Failure(reason, message.details[-DETAILS_LENGTH:], message.bad_input)
+    usual: FaultKind = "exception" if message.details else "gave_up"
+    kind = next((kind for kind in OWN_KINDS if kind == message.kind), usual)
+    return Failure(reason, message.details[-DETAILS_LENGTH:], message.bad_input, kind)
+
+
+def decode_kind(word: str) -> FaultKind:
+    """A fault's kind. A later referee may know more of them, and an earlier one sends none."""
+    kinds: tuple[FaultKind, ...] = get_args(FaultKind)
+    return next((kind for kind in kinds if kind == word), "unknown")
 
 
 def encode_hello(hello: Hello, ticket: str) -> pb.Hello:
     needs = asdict(hello.needs)
     needs["kind"] = {kind: code for code, kind in KINDS.items()}.get(needs["kind"])
     failure = encode_failure(hello.failure) if hello.failure else None
-    return pb.Hello(ticket=ticket, needs=needs, lanes=hello.lanes, failure=failure)  # type: ignore[arg-type]
+    return pb.Hello(
+        ticket=ticket,
+        needs=needs,  # type: ignore[arg-type]
+        lanes=hello.lanes,
+        failure=failure,
+        notes=map(_as_utf8, _cut(hello.notes, MOST_NOTES, REASON_LENGTH)),
+        arm_names=map(_as_utf8, _cut(hello.arm_names, MAX_ARMS, NAME_LENGTH)),
+    )
 
 
 def decode_hello(message: pb.Hello) -> Hello:
@@ -99,7 +124,9 @@ def decode_hello(message: pb.Hello) -> Hello:
         **{name: Range(**_set_fields(getattr(message.needs, name))) for name in BOUNDS},
     )
     failure = decode_failure(message.failure) if message.HasField("failure") else None
-    return Hello(needs, message.lanes, failure)
+    notes = _cut(message.notes, MOST_NOTES, REASON_LENGTH)
+    names = _cut(message.arm_names, MAX_ARMS, NAME_LENGTH)
+    return Hello(needs, message.lanes, failure, notes, names)
 
 
 def encode_score(score: Score, seat: Seat) -> pb.Score:
@@ -111,6 +138,7 @@ def encode_score(score: Score, seat: Seat) -> pb.Score:
                 seat=pb.SEAT_LEARNER if fault.seat == LEARNER else pb.SEAT_ADVERSARY,
                 round=fault.round,
                 reason=fault.reason if fault.seat == seat else "",
+                kind=fault.kind if fault.seat == seat else "",
             )
             for fault in outcome.faults
         ]
@@ -130,7 +158,12 @@ def decode_score(message: pb.Score) -> Score:
 def _decode_outcome(message: pb.Outcome) -> Outcome:
     figures = _set_fields(message)
     faults = tuple(
-        Fault(LEARNER if fault.seat == pb.SEAT_LEARNER else ADVERSARY, fault.round, fault.reason)
+        Fault(
+            LEARNER if fault.seat == pb.SEAT_LEARNER else ADVERSARY,
+            fault.round,
+            fault.reason,
+            kind=decode_kind(fault.kind),
+        )
         for fault in message.faults
     )
     return Outcome(
@@ -141,9 +174,13 @@ def _decode_outcome(message: pb.Outcome) -> Outcome:
 def out_of_turn(message: pb.PlayLearnerRequest | pb.PlayAdversaryRequest) -> Foul:
     """The foul of a bot that sent `message`, which is no answer to any question."""
     if message.HasField("failure"):
-        failure = decode_failure(message.failure)
-        return Foul(failure.reason, failure.details)
-    return Foul("sent a second Hello" if message.HasField("hello") else "sent an empty message")
+        return decode_failure(message.failure).foul
+    sent = "a second Hello" if message.HasField("hello") else "an empty message"
+    return Foul("protocol", f"sent {sent}")
+
+
+def _cut(texts: Sequence[str], count: int, length: int) -> tuple[str, ...]:
+    return tuple(text[:length] for text in texts[:count])
 
 
 def _set_fields(message: pb.Range | pb.Outcome) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """What to change, for each way in which a bot fails."""
 
-import re
-
-from arena_proto.messages import Fault
+from arena_proto.errors import FaultKind
 
 ERROR = "Mend the error above."
 HELLO = (
@@ -40,32 +38,27 @@ DIMENSION = (
     "Needs(dimension=Range(least=…, most=…))."
 )
 
-_SLOW = re.compile(r"missed the deadline|used up its time|took more than .* to start")
-_BY_REASON = {
-    r"took more than .* to start": "Import and prepare less before the first move.",
-    _SLOW.pattern: "Look for a loop that never ends, or an answer that is never sent. If it is "
-    "only slow, do less for each move, or make fewer moves by holding an action.",
-    r"played arm|act must give": "Return an action of the game: an arm is a whole number from 0 "
-    "to arms − 1.",
-    r"held for|a hold lasts": "Hold for a whole number of rounds, at least 1: max(1, int(n)).",
-    r"outside \[0, 1\]": "Keep every action's loss in [0, 1], as with np.clip(losses, 0, 1).",
-    r"settled round|left its baseline": MEMORY,
-    r"the span|a span of": "Use only the lags 0 to span − 1, or state the span that it needs: "
+SLOW: tuple[FaultKind, ...] = ("slow_start", "deadline")
+
+FOR_KIND: dict[FaultKind, str] = {
+    "exception": ERROR,
+    "gave_up": ERROR,
+    "slow_start": "Import and prepare less before the first move.",
+    "deadline": "Look for a loop that never ends, or an answer that is never sent. If it is only "
+    "slow, do less for each move, or make fewer moves by holding an action.",
+    "ended": "It must answer every message until the score comes. What it printed may say why it "
+    "left.",
+    "limit": "Keep it within the sandbox's limits on memory and CPU time.",
+    "action": "Return an action of the game: an arm is a whole number from 0 to arms − 1, and a "
+    "point lies in the body.",
+    "hold": "Hold for a whole number of rounds, at least 1: max(1, int(n)).",
+    "loss": "Give every action a loss in [0, 1], as with np.clip(losses, 0, 1).",
+    "function": "Give a function that passes the referee's test, which docs/convex.md states.",
+    "memory": MEMORY,
+    "lag": "Use only the lags 0 to span − 1, or state the span that it needs: "
     "Needs(span=Range(least=…)).",
-    r"add up to|sent a part of": "Split the loss of the action played into parts that are 0 or "
-    "more and add up to it.",
-    r"^(exited|was ended|disconnected)": "It must answer every message until the score comes. "
-    "What it printed may say why it left.",
-    r"^(sent|planned) ": "Answer each message once, as docs/protocol.md lays down.",
+    "split": "Split the loss of the action played into parts that are 0 or more and add up to it.",
+    "too_large": "Ask less of the referee: use fewer parts, or functions with fewer terms.",
+    "protocol": "Answer each message once, as docs/protocol.md lays down.",
+    "unknown": ERROR,
 }
-
-
-def is_slow(fault: Fault) -> bool:
-    return not fault.details and _SLOW.match(fault.reason) is not None
-
-
-def for_fault(fault: Fault) -> str:
-    for pattern, advice in _BY_REASON.items():
-        if re.search(pattern, fault.reason):
-            return advice
-    return ERROR

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from arena_proto.errors import InputError
-from arena_proto.messages import Fault, Hello
+from arena_proto.messages import Hello
 from arena_proto.needs import Settings
 from arena_proto.rules import LEARNER, UNBOUNDED
 from arena_server.check import advice, compare
@@ -56,7 +56,7 @@ def _probes(sparring: Sparring, hello: Hello, settings: Settings, brief: bool) -
         if failure.bad_input:
             raise InputError(failure.reason)
         silent = sparring.strategy.spec.name == "program" and not failure.details
-        way_out = advice.HELLO if silent else advice.for_fault(Fault(seat, 0, failure.reason))
+        way_out = advice.HELLO if silent else advice.FOR_KIND[failure.kind]
         yield Finding("starting", "failed", failure.reason, failure.details, way_out)
         return
     rules = main_rules(seat, needs, settings, brief)
@@ -87,9 +87,9 @@ def _played(probe: str, match: Taped, hint: str = "") -> Finding:
     if not (fault := match.fault):
         return Finding(probe, "passed", rules)
     where = "its baseline" if match.result.void else f"round {fault.round:,}"
-    way_out = f"{advice.for_fault(fault)} {hint}".strip()
+    way_out = f"{advice.FOR_KIND[fault.kind]} {hint}".strip()
     evidence = fault.details or fault.reason
-    probe = CLOCK if advice.is_slow(fault) and probe == MATCH else probe
+    probe = CLOCK if fault.kind in advice.SLOW and probe == MATCH else probe
     return Finding(probe, "failed", f"at fault in {where}, with {rules}", evidence, way_out)
 
 
@@ -97,7 +97,11 @@ def _blame(sparring: Sparring, match: Taped) -> Finding:
     """The first match's fault, laid to large sums if it does not happen without them."""
     assert match.fault
     suspect = sparring.strategy.seat == LEARNER and match.tape.sums.max() > 1
-    if suspect and not advice.is_slow(match.fault) and not sparring.play(match.rules, _CALM).fault:
+    if (
+        suspect
+        and match.fault.kind not in advice.SLOW
+        and not sparring.play(match.rules, _CALM).fault
+    ):
         return _played(SUMS, match, advice.SUMS)
     return _played(MATCH, match)
 

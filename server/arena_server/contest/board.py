@@ -11,9 +11,8 @@ from datetime import datetime
 
 import numpy as np
 
-from arena_proto.messages import Fault
+from arena_proto.errors import FaultKind
 from arena_proto.rules import LEARNER, Seat
-from arena_server.check.advice import is_slow
 from arena_server.contest import submissions
 from arena_server.contest.phases import Phase, phase_of
 from arena_server.hosting.refusals import NotOffered
@@ -21,6 +20,16 @@ from arena_server.pairings import Entry, Pairing, Played, Record
 from arena_server.results import Result, checkpoints
 from arena_server.standings import Cell, Interval, Standing, standings, text
 from arena_server.store import Store
+
+# Few, because a bot can choose among them, and so tell its author something.
+_PUBLIC_REASONS: dict[FaultKind, str] = {
+    "exception": "raised an exception",
+    "slow_start": "ran out of time",
+    "deadline": "ran out of time",
+    "ended": "ended, or was stopped at a limit of the sandbox",
+    "limit": "ended, or was stopped at a limit of the sandbox",
+}
+_ILLEGAL = "sent an illegal message, or gave up"
 
 
 @dataclass(frozen=True)
@@ -168,19 +177,9 @@ def _meeting(opponent: str, played: Played, closed: bool) -> Meeting:
     shown = bool(scored) if closed else len(scored) >= 2 and not cell.provisional
     curve = np.mean([result.curve for result in scored], axis=0).tolist() if shown else None
     faults = Counter(
-        (fault.seat, fault.reason if closed else _kind(fault))
+        (fault.seat, fault.reason if closed else _PUBLIC_REASONS.get(fault.kind, _ILLEGAL))
         for result in played.results
         for fault in result.faults
     )
     counted = [Faults(seat, reason, count) for (seat, reason), count in faults.most_common()]
     return Meeting(opponent, _square(cell), cell.interval, curve, counted)
-
-
-def _kind(fault: Fault) -> str:
-    if fault.details:
-        return "raised an exception"
-    if is_slow(fault):
-        return "ran out of time"
-    if fault.reason.startswith(("exited", "was ", "disconnected", "used ")):
-        return "ended, or was stopped at a limit of the sandbox"
-    return "sent an illegal message, or gave up"

@@ -7,54 +7,62 @@ import subprocess
 import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
+from arena_proto.errors import Foul
 from arena_server.hosting.reaper import kill_group, reaped
+
+T = TypeVar("T")
 
 OUTPUT_BYTES = 2**20
 
 
 class Child:
-    """`exit` gives the way in which it ended, as the reason for a fault.
+    """`exit` gives the way in which it ended, as the foul that this is in mid-match.
 
     `wait` blocks until then, and `chunks` is what it prints, of which `output` gets the start.
     """
 
     def __init__(
         self,
-        wait: Callable[[], str],
+        wait: Callable[[], Foul],
         kill: Callable[[], object],
         chunks: Iterable[bytes],
         output: Callable[[str], object],
     ) -> None:
-        self._kill, self._reason = kill, ""
+        self._kill = kill
+        self._cause: Foul | None = None
         self._loop = asyncio.get_running_loop()
         # Two threads, because a grandchild can hold the pipe open after the child has gone.
-        self.exit = self._on_thread(wait)
+        self.exit = self._on_thread(lambda: self._ending(wait()))
         self.drained = self._on_thread(lambda: _drain(chunks, output))
 
-    def kill(self, reason: str = "") -> None:
-        """End it, from any thread. `reason` stands in for the way in which it then ends."""
-        self._reason = self._reason or reason
+    def kill(self, cause: Foul | None = None) -> None:
+        """End it, from any thread. `cause` stands in for the way in which it then ends."""
+        self._cause = self._cause or cause
         self._kill()
 
     async def end(self) -> None:
         self.kill()
-        await asyncio.wait([self.exit, self.drained], timeout=1)
+        both: list[asyncio.Future[Any]] = [self.exit, self.drained]
+        await asyncio.wait(both, timeout=1)
 
-    def _on_thread(self, work: Callable[[], str]) -> asyncio.Future[str]:
-        future: asyncio.Future[str] = self._loop.create_future()
+    def _ending(self, seen: Foul) -> Foul:
+        return self._cause or seen
+
+    def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        future: asyncio.Future[T] = self._loop.create_future()
 
         def report() -> None:
             result = work()
             with suppress(RuntimeError):  # The match is over, and its loop closed.
-                self._loop.call_soon_threadsafe(future.set_result, self._reason or result)
+                self._loop.call_soon_threadsafe(future.set_result, result)
 
         threading.Thread(target=report, daemon=True).start()
         return future
 
 
-def _drain(chunks: Iterable[bytes], output: Callable[[str], object]) -> str:
+def _drain(chunks: Iterable[bytes], output: Callable[[str], object]) -> None:
     room = OUTPUT_BYTES
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode
     for chunk in chunks:
@@ -63,20 +71,19 @@ def _drain(chunks: Iterable[bytes], output: Callable[[str], object]) -> str:
             with suppress(OSError):
                 output(decode(chunk[:room]) + cut)
             room -= len(chunk)
-    return ""
 
 
-def how_it_ended(status: int) -> str:
+def how_it_ended(status: int) -> Foul:
     if status >= 0:
-        return f"exited with status {status}"
-    return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+        return Foul("ended", f"exited with status {status}")
+    return Foul("ended", f"was ended by signal {-status} ({signal.strsignal(-status)})")
 
 
 @asynccontextmanager
 async def child(
     command: Sequence[str],
     output: Callable[[str], object],
-    describe: Callable[[int], str] = how_it_ended,
+    describe: Callable[[int], Foul] = how_it_ended,
     watch: Callable[[Child, int], None] | None = None,
     **options: Any,
 ) -> AsyncIterator[Child]:

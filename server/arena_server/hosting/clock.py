@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from arena_proto.errors import InputError
+from arena_proto.errors import Foul, InputError
 from arena_proto.messages import AdversaryStart, Begin, Block, LearnerStart, Question, Sums, Turn
 
 
@@ -34,21 +34,23 @@ class Clock:
 class Timer:
     """One seat's time in one match. With no clock there are no limits."""
 
+    missed: Foul
+    """The foul of missing the deadline that was last given."""
+
     def __init__(self, clock: Clock | None, lanes: int) -> None:
         self._clock, self._lanes = clock, lanes
         self._budget = clock.reserve if clock else 0.0
         self._drawing = False
-        self.missed = ""
 
     def allow(self, question: Question | None) -> float | None:
-        """The seconds in which to answer `question`, or to say hello. Sets the reason `missed`."""
+        """The seconds in which to answer `question`, or to say hello."""
         clock = self._clock
         if clock is None:
             return None
         match question:
             case None | LearnerStart() | AdversaryStart() | Begin():
                 self._drawing = False
-                self.missed = f"took more than {clock.startup:g} s to start"
+                self.missed = Foul("slow_start", f"took more than {clock.startup:g} s to start")
                 return clock.startup
             case Sums(values):
                 work = clock.per_round * values.size
@@ -58,9 +60,9 @@ class Timer:
         self._budget += clock.per_message + work
         limit = clock.move + work
         if self._budget < limit:
-            self.missed = "used up its time budget"
+            self.missed = Foul("deadline", "used up its time budget")
             return self._budget
-        self.missed = f"missed the deadline of {limit:.3g} s for one message"
+        self.missed = Foul("deadline", f"missed the deadline of {limit:.3g} s for one message")
         return limit
 
     def spent(self, seconds: float) -> None:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, redirect_stdout
 from arena_adversaries.building import adversary_bot
 from arena_clients.building import learner_bot
 from arena_clients.guarded import Guarded
-from arena_proto.errors import Foul, InputError
+from arena_proto.errors import InputError
 from arena_proto.messages import Failure, Hello
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.referee import Referee, Setup
@@ -22,7 +22,7 @@ def drive(referee: Referee, bots: Mapping[Seat, Guarded]) -> list[Result]:
             while True:
                 answer = bots[seat].answer(question)
                 if isinstance(answer, Failure):
-                    seat, question = game.throw(Foul(answer.reason, answer.details))
+                    seat, question = game.throw(answer.foul)
                 else:
                     seat, question = game.send(answer)
         except StopIteration as end:

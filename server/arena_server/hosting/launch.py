@@ -9,7 +9,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from dataclasses import dataclass
 from typing import Protocol
 
-from arena_proto.errors import HostError, InputError
+from arena_proto.errors import Foul, HostError, InputError
 from arena_proto.rules import LEARNER
 from arena_server.hosting.child import child
 from arena_server.strategies import Strategy
@@ -17,7 +17,7 @@ from arena_server.strategies import Strategy
 
 class Running(Protocol):
     @property
-    def exit(self) -> asyncio.Future[str]:
+    def exit(self) -> asyncio.Future[Foul]:
         """The way in which the bot ended."""
 
     def kill(self) -> None: ...

@@ -32,7 +32,7 @@ class Line:
         self,
         reservation: Reservation,
         timer: Timer,
-        exit: asyncio.Future[str] | None = None,
+        exit: asyncio.Future[Foul] | None = None,
         on_timeout: Callable[[], None] = lambda: None,
     ) -> None:
         self._arrival, self._timer = reservation.arrival, timer
@@ -58,13 +58,13 @@ class Line:
             await self.hello()
         assert self._stream is not None
         if failure := self._stream.hello.failure:
-            raise Foul(failure.reason, failure.details)
+            raise failure.foul
         message = self._codec.encode_question(question)
         reply = await self._within(self._timer.allow(question), _exchange(self._stream, message))
         if reply is grpc.aio.EOF:
             if self._exit:
                 await asyncio.wait([self._exit], timeout=_GRACE_SECONDS)
-            raise Foul(self._ended() or "disconnected")
+            raise self._ended() or Foul("ended", "disconnected")
         return self._codec.decode_answer(reply)
 
     async def finish(self, score: Score) -> None:
@@ -84,9 +84,9 @@ class Line:
                 self._hurry()
                 return await wait
         except TimeoutError:
-            reason = self._ended() or self._timer.missed
+            foul = self._ended() or self._timer.missed
             self._on_timeout()
-            raise Foul(reason) from None
+            raise foul from None
         finally:
             self._waiting = None
             self._timer.spent(self._loop.time() - began)
@@ -96,7 +96,7 @@ class Line:
         if self._waiting and self._ended() and not self._waiting.expired():
             self._waiting.reschedule(self._loop.time() + _GRACE_SECONDS)
 
-    def _ended(self) -> str | None:
+    def _ended(self) -> Foul | None:
         return self._exit.result() if self._exit and self._exit.done() else None
 
 
@@ -109,4 +109,4 @@ async def _exchange(stream: Stream, message: Any) -> Any:
     except _BROKEN:
         return grpc.aio.EOF
     except DecodeError:
-        raise Foul("sent bytes that are no message of the protocol") from None
+        raise Foul("protocol", "sent bytes that are no message of the protocol") from None

@@ -116,7 +116,7 @@ class Venue:
             try:
                 return await line.hello()
             except Foul as foul:
-                return Hello(failure=Failure(foul.reason))
+                return Hello(failure=Failure(foul.reason, kind=foul.kind))
 
 
 @asynccontextmanager

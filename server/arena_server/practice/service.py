@@ -79,5 +79,5 @@ def _finished(end: Result | CalledOff, seat: Seat) -> pb.Finished:
     for fault in end.faults:
         told = finished.faults.add(seat=fault.seat, round=fault.round)
         if fault.seat == seat:
-            told.reason, told.details = fault.reason, fault.details
+            told.reason, told.details, told.kind = fault.reason, fault.details, fault.kind
     return finished

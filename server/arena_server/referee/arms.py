@@ -25,11 +25,13 @@ class ArmsJudge:
         unsigned = actions.view(np.uint64)  # A negative arm becomes a huge one.
         if unsigned[unsigned.argmax()] >= self._arms:
             arm = actions[(actions < 0) | (actions >= self._arms)][0]
-            raise Foul(f"played arm {arm}, but the arms are 0 to {self._arms - 1}")
+            raise Foul("action", f"played arm {arm}, but the arms are 0 to {self._arms - 1}")
 
     def check_rows(self, rows: Rows) -> None:
         if rows.dtype != np.bool_ and not (rows.min() >= 0 and rows.max() <= 1):
-            raise Foul(f"gave a loss of {rows[~((rows >= 0) & (rows <= 1))][0]}, outside [0, 1]")
+            raise Foul(
+                "loss", f"gave a loss of {rows[~((rows >= 0) & (rows <= 1))][0]}, outside [0, 1]"
+            )
 
     def losses(self, rows: Rows, actions: Actions) -> Floats:
         return rows[self._lanes, :, actions].astype(np.float64, copy=False)

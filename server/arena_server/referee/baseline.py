@@ -34,13 +34,15 @@ class Baseline:
         """Accept the adversary's `plan`, and give the blocks in which to ask for the baseline."""
         rules = self._rules
         if not 1 <= plan.parts <= rules.span:
-            raise Foul(f"planned {plan.parts} parts, but the span allows 1 to {rules.span}")
+            raise Foul("lag", f"planned {plan.parts} parts, but the span allows 1 to {rules.span}")
         width, widest = plan.width(rules), limits.MAX_FUNCTION_NUMBERS
         if rules.body and width > widest:
-            raise Foul(f"planned functions of {width:,} numbers, past the limit of {widest:,}")
+            raise Foul(
+                "too_large", f"planned functions of {width:,} numbers, past the limit of {widest:,}"
+            )
         size = limits.MESSAGE_NUMBERS // (self._lanes * (width + 2 * plan.parts))
         if size == 0:
-            raise Foul(f"planned rows of {width} numbers, too many for one message")
+            raise Foul("too_large", f"planned rows of {width} numbers, too many for one message")
         self.plan = plan
         if rules.body:
             self._scratch = Spool()
@@ -52,7 +54,9 @@ class Baseline:
 
     def add(self, rounds: range, block: messages.Baseline) -> None:
         if self.plan.scripted != (block.shares is not None):
-            raise Foul("a baseline carries shares if, and only if, the plan is scripted")
+            raise Foul(
+                "protocol", "a baseline carries shares if, and only if, the plan is scripted"
+            )
         if block.shares:
             whole = np.ones(block.shares.amounts.shape[:-1])
             legal.parts(block.shares, whole, rounds, self.plan.parts, self._rules.span)
@@ -62,7 +66,7 @@ class Baseline:
         self._shares.append(block.shares or UNDELAYED)
         # Rows alone fit, by the rules' own limit. Twice that leaves shares as much again.
         if self._rows.size + self._shares.size > 2 * limits.MAX_SPOOL_BYTES:
-            raise Foul("sent a baseline past the spool's limit")
+            raise Foul("too_large", "sent a baseline past the spool's limit")
 
     def read(self, start: int, cut: int) -> tuple[range, Rows]:
         """The rounds from `start` to `cut` or the block's end, with their rows and the next."""

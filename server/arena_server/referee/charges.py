@@ -40,13 +40,16 @@ class Charges:
         settled = self._settled(rounds.start, actual.shape[1])
         if self._window == 0 and not np.array_equal(actual, baseline):
             offset = np.argwhere(actual != baseline)[0, 1]
-            raise Foul(f"left its baseline in round {rounds.start + offset} at memory 0: {_HINT}")
+            raise Foul(
+                "memory", f"left its baseline in round {rounds.start + offset} at memory 0: {_HINT}"
+            )
         broken = settled & (np.abs(asked - committed) > self._judge.tolerance)
         if broken.any():
             lane, offset = np.argwhere(broken)[0]
             raise Foul(
+                "memory",
                 f"asked {asked[lane, offset]} in settled round {rounds.start + offset}, where its "
-                f"baseline has {committed[lane, offset]}: {_HINT}"
+                f"baseline has {committed[lane, offset]}: {_HINT}",
             )
         self._judge.deviate(rounds, actual[:, :count], baseline[:, :count])
         self._promised = None if rows is None else actual[:, count:]

@@ -116,5 +116,5 @@ class Referee:
     def _record(self, seat: Seat, foul: Foul) -> None:
         if self.setup.lanes > 1:
             raise SharedStreamFault(foul.reason)
-        self.faults.append(m.Fault(seat, self.round, foul.reason, foul.details))
+        self.faults.append(m.Fault(seat, self.round, foul.reason, foul.details, foul.kind))
         self.consulting = False

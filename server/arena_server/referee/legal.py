@@ -17,16 +17,16 @@ SPLIT_TOLERANCE = 1e-9
 
 def expect(answer: Answer, kind: type[A]) -> A:
     if not isinstance(answer, kind):
-        raise Foul(f"sent {type(answer).__name__} where {kind.__name__} was due")
+        raise Foul("protocol", f"sent {type(answer).__name__} where {kind.__name__} was due")
     return answer
 
 
 def move(answer: Answer, now: int, judge: Judge) -> Move:
     made = expect(answer, Move)
     if made.round != now:
-        raise Foul(f"sent a move for round {made.round} in round {now}")
+        raise Foul("protocol", f"sent a move for round {made.round} in round {now}")
     if not 1 <= made.hold <= MAX_HORIZON:
-        raise Foul(f"held for {made.hold} rounds; a hold lasts from 1 to {MAX_HORIZON:,}")
+        raise Foul("hold", f"held for {made.hold} rounds; a hold lasts from 1 to {MAX_HORIZON:,}")
     judge.check_actions(made.actions)
     return made
 
@@ -36,18 +36,24 @@ def parts(split: Parts, losses: Floats, rounds: range, planned: int, span: int) 
     amounts, lags, count = split.amounts, split.lags, split.amounts.shape[-1]
     if count > planned:
         bound = f"the span is {span}" if count > span else f"it planned {planned}"
-        raise Foul(f"split a loss into {count} parts, but {bound}")
+        raise Foul("lag", f"split a loss into {count} parts, but {bound}")
     if amounts.shape[:-1] != losses.shape:
-        raise Foul(f"sent parts {list(amounts.shape)} for losses {list(losses.shape)}")
+        raise Foul("protocol", f"sent parts {list(amounts.shape)} for losses {list(losses.shape)}")
     if lags.min() < 0 or lags.max() >= span:
         lag = lags[(lags < 0) | (lags >= span)][0]
-        raise Foul(f"sent a part at lag {lag}, but a span of {span} allows lags 0 to {span - 1}")
+        raise Foul(
+            "lag", f"sent a part at lag {lag}, but a span of {span} allows lags 0 to {span - 1}"
+        )
     # Each test is written so that NaN fails it.
     if not amounts.min() >= 0:
-        raise Foul(f"sent a part of {amounts[~(amounts >= 0)][0]}; a part is a number, 0 or more")
+        raise Foul(
+            "split", f"sent a part of {amounts[~(amounts >= 0)][0]}; a part is a number, 0 or more"
+        )
     totals = np.einsum("...j->...", amounts)
     if not np.abs(totals - losses).max() <= SPLIT_TOLERANCE:
         at = np.unravel_index(np.abs(totals - losses).argmax(), losses.shape)
         where = f" in round {rounds[at[1]]}" if at else ""
-        raise Foul(f"sent parts{where} that add up to {totals[at]:.12g}, not {losses[at]:.12g}")
+        raise Foul(
+            "split", f"sent parts{where} that add up to {totals[at]:.12g}, not {losses[at]:.12g}"
+        )
     return split

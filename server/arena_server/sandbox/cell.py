@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from arena_proto.errors import Foul
 from arena_server.hosting.child import how_it_ended
 from arena_server.hosting.launch import Running
 from arena_server.sandbox.section import SandboxSection
@@ -73,10 +74,10 @@ def sdk_folders() -> dict[str, Path]:
     return folders
 
 
-def ending(status: int, limits: SandboxSection) -> str:
+def ending(status: int, limits: SandboxSection) -> Foul:
     """How a confined bot ended. A sandbox passes on a signal as a shell does, by adding 128."""
     if status == 128 + _SIGXCPU:
         return limits.out_of_cpu
     if status == 127:
-        return "exited with status 127: the sandbox has no such program"
+        return Foul("ended", "exited with status 127: the sandbox has no such program")
     return how_it_ended(128 - status if 128 < status < 160 else status)

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
-from arena_proto.errors import HostError
+from arena_proto.errors import Foul, HostError
 from arena_server.hosting.child import Child
 from arena_server.hosting.launch import Running
 from arena_server.hosting.reaper import reaped
@@ -60,12 +60,12 @@ class Docker:
         name = f"arena-bot-{secrets.token_hex(8)}"
         lost: list[Exception] = []
 
-        def wait() -> str:
+        def wait() -> Foul:
             try:
                 status = self._client.api.wait(name)["StatusCode"]
             except OSError as error:
                 lost.append(error)
-                return "lost its engine"
+                return Foul("ended", "lost its engine")
             # Nothing else kills a bot whose ending is still of interest.
             return self._limits.out_of_memory if status == _KILLED else ending(status, self._limits)
 

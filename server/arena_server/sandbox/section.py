@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, StrictInt, StrictStr
 
+from arena_proto.errors import Foul
 from arena_server.tournaments.sections import Section
 
 SandboxKind: TypeAlias = Literal["bubblewrap", "docker", "none"]
@@ -24,9 +25,9 @@ class SandboxSection(Section):
     cpu_seconds: Annotated[StrictInt, Field(ge=1, le=10**9)] = 3600
 
     @property
-    def out_of_memory(self) -> str:
-        return f"used more than its {self.memory_mb:,} MB of memory"
+    def out_of_memory(self) -> Foul:
+        return Foul("limit", f"used more than its {self.memory_mb:,} MB of memory")
 
     @property
-    def out_of_cpu(self) -> str:
-        return f"used more than its {self.cpu_seconds:,} s of CPU time"
+    def out_of_cpu(self) -> Foul:
+        return Foul("limit", f"used more than its {self.cpu_seconds:,} s of CPU time")

@@ -10,7 +10,7 @@ from arena_proto.errors import HostError, InputError
 FILE_NAME = "arena.sqlite"
 APPLICATION_ID = int.from_bytes(b"BAre")
 
-MIGRATIONS = [Path(__file__).with_name("schema_1.sql")]
+MIGRATIONS = [Path(__file__).with_name(f"schema_{version}.sql") for version in (1, 2)]
 """Script n takes a store from version n − 1 to n. A released script is never edited."""
 
 

@@ -99,7 +99,10 @@ def test_the_public_sees_no_key_spec_single_curve_or_bots_words_before_the_close
 
     send("l")
     pairing = planned(store, terms)["ada", "coins"]
-    store.add(pairing, [result(0, 1.0, Fault("learner", 3, "the best arm is 0", "my source"))])
+    store.add(
+        pairing,
+        [result(0, 1.0, Fault("learner", 3, "the best arm is 0", "my source", "exception"))],
+    )
     assert public()[1].curve is None
     store.add(pairing, [result(1, 3.0)])
     text, meeting = public()

@@ -5,7 +5,7 @@ import warnings
 
 from arena_proto.bandit_arena.v1 import contest_pb2 as arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.71.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena_proto/bandit_arena/v1/contest_pb2_grpc.py depends on'
+        + f' but the generated code in arena_proto/bandit_arena/v1/contest_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class ContestServiceStub:
+class ContestServiceStub(object):
     """Submissions and standings.
     """
 
@@ -57,7 +57,7 @@ class ContestServiceStub:
                 _registered_method=True)
 
 
-class ContestServiceServicer:
+class ContestServiceServicer(object):
     """Submissions and standings.
     """
 
@@ -121,7 +121,7 @@ def add_ContestServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class ContestService:
+class ContestService(object):
     """Submissions and standings.
     """
 

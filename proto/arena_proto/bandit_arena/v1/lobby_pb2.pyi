@@ -335,7 +335,7 @@ Global___Finished: _TypeAlias = Finished  # noqa: Y015
 
 @_typing.final
 class PracticeFault(_message.Message):
-    """A fault in a practice match. The reason and the details are told only to the seat at fault."""
+    """A fault in a practice match. All but its seat and round are told only to the seat at fault."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -343,11 +343,14 @@ class PracticeFault(_message.Message):
     ROUND_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     DETAILS_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
     seat: _builtins.str
     round: _builtins.int
     reason: _builtins.str
     details: _builtins.str
     """The traceback, if the bot sent one."""
+    kind: _builtins.str
+    """One of the kinds in docs/rules.md, to which more may be added."""
     def __init__(
         self,
         *,
@@ -355,10 +358,11 @@ class PracticeFault(_message.Message):
         round: _builtins.int = ...,
         reason: _builtins.str = ...,
         details: _builtins.str = ...,
+        kind: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "reason", b"reason", "round", b"round", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "kind", b"kind", "reason", b"reason", "round", b"round", "seat", b"seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

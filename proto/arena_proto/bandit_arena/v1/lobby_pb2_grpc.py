@@ -5,7 +5,7 @@ import warnings
 
 from arena_proto.bandit_arena.v1 import lobby_pb2 as arena__proto_dot_bandit__arena_dot_v1_dot_lobby__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.71.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena_proto/bandit_arena/v1/lobby_pb2_grpc.py depends on'
+        + f' but the generated code in arena_proto/bandit_arena/v1/lobby_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class LobbyServiceStub:
+class LobbyServiceStub(object):
     """Hands out tickets for the RefereeService at the same address.
     """
 
@@ -47,7 +47,7 @@ class LobbyServiceStub:
                 _registered_method=True)
 
 
-class LobbyServiceServicer:
+class LobbyServiceServicer(object):
     """Hands out tickets for the RefereeService at the same address.
     """
 
@@ -89,7 +89,7 @@ def add_LobbyServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class LobbyService:
+class LobbyService(object):
     """Hands out tickets for the RefereeService at the same address.
     """
 

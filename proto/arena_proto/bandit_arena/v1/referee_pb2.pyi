@@ -260,6 +260,8 @@ class Hello(_message.Message):
     NEEDS_FIELD_NUMBER: _builtins.int
     LANES_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    ARM_NAMES_FIELD_NUMBER: _builtins.int
     ticket: _builtins.str
     """Opens one seat, once. A bot that the arena starts finds it in ARENA_TICKET."""
     lanes: _builtins.bool
@@ -272,6 +274,16 @@ class Hello(_message.Message):
     def failure(self) -> Global___Failure:
         """Set by a bot that could not be built, in place of playing."""
 
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Lines for the user who started the bot, such as what it read from a file. The first 10 are
+        kept, each cut at 1,000 characters. No opponent sees them.
+        """
+
+    @_builtins.property
+    def arm_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From an adversary: a name for each arm, for reports. Each is cut at 60 characters."""
+
     def __init__(
         self,
         *,
@@ -279,10 +291,12 @@ class Hello(_message.Message):
         needs: Global___Needs | None = ...,
         lanes: _builtins.bool = ...,
         failure: Global___Failure | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        arm_names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "needs", b"needs"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "lanes", b"lanes", "needs", b"needs", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm_names", b"arm_names", "failure", b"failure", "lanes", b"lanes", "needs", b"needs", "notes", b"notes", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -402,22 +416,28 @@ class Failure(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     DETAILS_FIELD_NUMBER: _builtins.int
     BAD_INPUT_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
-    """One line."""
+    """One line. It is cut after 1,000 characters."""
     details: _builtins.str
-    """A traceback, or the like."""
+    """A traceback, or the like. Its last 20,000 characters are kept."""
     bad_input: _builtins.bool
     """True if the user's input is to blame, such as a mistyped parameter, and not the bot's code."""
+    kind: _builtins.str
+    """The fault's kind: "exception", "gave_up", "action", "hold", "loss" or "split". With any other
+    it is "exception" if there are details, and else "gave_up".
+    """
     def __init__(
         self,
         *,
         reason: _builtins.str = ...,
         details: _builtins.str = ...,
         bad_input: _builtins.bool = ...,
+        kind: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bad_input", b"bad_input", "details", b"details", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bad_input", b"bad_input", "details", b"details", "kind", b"kind", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1021,20 +1041,24 @@ class Fault(_message.Message):
     SEAT_FIELD_NUMBER: _builtins.int
     ROUND_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
     seat: Global___Seat.ValueType
     round: _builtins.int
     reason: _builtins.str
     """Told only to the seat at fault."""
+    kind: _builtins.str
+    """One of the kinds in docs/rules.md, to which more may be added. Told only to the seat at fault."""
     def __init__(
         self,
         *,
         seat: Global___Seat.ValueType = ...,
         round: _builtins.int = ...,
         reason: _builtins.str = ...,
+        kind: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "round", b"round", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "reason", b"reason", "round", b"round", "seat", b"seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

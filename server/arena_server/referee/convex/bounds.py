@@ -30,7 +30,7 @@ def check(space: Space, layout: Layout, rows: Floats) -> None:
     # NaN fails this test, so the rest need not think of it.
     if not np.abs(rows).max() <= MAX_COEFFICIENT:
         wild = rows[~(np.abs(rows) <= MAX_COEFFICIENT)][0]
-        raise Foul(f"gave a coefficient of {wild}, outside ±{MAX_COEFFICIENT:,}")
+        raise Foul("function", f"gave a coefficient of {wild}, outside ±{MAX_COEFFICIENT:,}")
     least, most, steepest = bounds(space, layout, rows)
     if least.min() < -ROUNDING:
         raise _unproven("leave [0, 1]", "least values", least.min(), "add a constant")
@@ -69,7 +69,8 @@ def _quadratic(space: Space, terms: Terms) -> Bounds:
         slopes[tilted], reach[tilted] = dot(axes, linear[tilted][:, None]), support(space, axes)
     if curvatures.min() < -ROUNDING / space.dimension:
         raise Foul(
-            f"gave a function that is not convex: Q has the eigenvalue {curvatures.min():.6g}"
+            "function",
+            f"gave a function that is not convex: Q has the eigenvalue {curvatures.min():.6g}",
         )
     by_axis = total(_dip(np.abs(slopes), curvatures, reach))
     flattest = curvatures.min(axis=-1, keepdims=True)
@@ -107,7 +108,10 @@ def _maxima(space: Space, terms: Terms) -> Bounds:
 def _norms(space: Space, terms: Terms) -> Bounds:
     weights, centres = terms.weights, terms.centres
     if weights.min() < 0:
-        raise Foul(f"gave a function that is not convex: a norm has the weight {weights.min():.6g}")
+        raise Foul(
+            "function",
+            f"gave a function that is not convex: a norm has the weight {weights.min():.6g}",
+        )
     if space.body == "ball":
         distance = length(centres)
         nearest, farthest = np.maximum(distance - 1, 0), distance + 1
@@ -118,6 +122,7 @@ def _norms(space: Space, terms: Terms) -> Bounds:
 
 def _unproven(risk: str, figures: str, bound: float, way_out: str) -> Foul:
     return Foul(
+        "function",
         f"gave a function that may {risk}: the {figures} of its terms on the body add up to "
-        f"{bound:.10g}; {way_out}"
+        f"{bound:.10g}; {way_out}",
     )

@@ -27,12 +27,13 @@ class ConvexJudge:
         self, rules: Rules, lanes: int, form: Form, baseline: Spool[Rows], scratch: Spool[Link]
     ) -> None:
         if bool(form.maxima) != bool(form.pieces):
-            raise Foul(f"planned {form.maxima} maxima of {form.pieces} pieces each")
+            raise Foul("protocol", f"planned {form.maxima} maxima of {form.pieces} pieces each")
         self._layout = layout = Layout(form, rules.dimension)
         if 8 * layout.width * rules.horizon > limits.MAX_SPOOL_BYTES:
             raise Foul(
+                "too_large",
                 f"planned rows of {layout.width} numbers, which over {rules.horizon:,} rounds are "
-                f"past the spool's limit of {limits.MAX_SPOOL_BYTES // 2**30} GiB"
+                f"past the spool's limit of {limits.MAX_SPOOL_BYTES // 2**30} GiB",
             )
         self._rules, self._baseline = rules, baseline
         self._committed = Totals(layout, lanes, rules.horizon, scratch)
@@ -49,11 +50,11 @@ class ConvexJudge:
         if not inside.all():
             point = actions[inside.all(axis=1).argmin()].tolist()
             body = "unit ball" if self._rules.body == "ball" else "box, which runs from -1 to 1"
-            raise Foul(f"played the point {point}, outside the {body}")
+            raise Foul("action", f"played the point {point}, outside the {body}")
 
     def check_rows(self, rows: Rows) -> None:
         if rows.dtype == np.bool_:
-            raise Foul("sent rows as bits, but a function's coefficients are doubles")
+            raise Foul("protocol", "sent rows as bits, but a function's coefficients are doubles")
         bounds.check(self._rules, self._layout, rows)
 
     def losses(self, rows: Rows, actions: Actions) -> Floats:
