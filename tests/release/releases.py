@@ -1,0 +1,36 @@
+"""The releases that `record.py` has recorded, and running `arena` as they and their tests do."""
+
+import contextlib
+import csv
+import io
+import shutil
+import sys
+from importlib.metadata import entry_points
+from pathlib import Path
+from unittest import mock
+
+HERE = Path(__file__).parent
+RELEASES = sorted(path.parent.name for path in HERE.glob("*/stores.zip"))
+
+
+def unpack(release: str, folder: Path) -> Path:
+    """Put a release's stores in `folder`, with their inputs and what it exported from them."""
+    shutil.unpack_archive(HERE / release / "stores.zip", folder)
+    return folder
+
+
+def arena(*words: object, status: int = 0) -> str:
+    """What the installed command prints. It runs in this process, which saves its start."""
+    [command] = entry_points(group="console_scripts", name="arena")
+    printed = io.StringIO()
+    with mock.patch.object(sys, "argv", ["arena", *map(str, words)]):
+        try:
+            with contextlib.redirect_stdout(printed):
+                command.load()()
+        except SystemExit as end:
+            assert (end.code or 0) == status, (words, end.code, printed.getvalue())
+    return printed.getvalue()
+
+
+def rows(text: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(text)))
