@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,14 +59,22 @@ class PerLaneDelay(OwnSplit):
 
 
 def lane_delay(delay: object) -> LaneDelay:
-    """An adversary's `delay` in the array form. From Python it may be of the simple form."""
+    """An adversary's `delay` in the array form. From Python it may be simple, or a class."""
     if delay is None:
         return Lag(0)
+    if isinstance(delay, type | partial):
+        delay = delay()
+    if isinstance(delay, LaneDelay):
+        return delay
     if isinstance(delay, Delay):
         return PerLaneDelay(copy.deepcopy(delay), lambda: copy.deepcopy(delay))
-    if not isinstance(delay, LaneDelay):
-        raise InputError(f"delay must be a delay, such as lag(3), not {delay!r}")
-    return delay
+    raise InputError(f"delay must be a delay, such as lag(3), not {delay!r}")
+
+
+def is_delay(value: object) -> bool:
+    """Whether `value` is a delay, or a class that makes one."""
+    made = value.func if isinstance(value, partial) else value
+    return issubclass(made if isinstance(made, type) else type(made), Delay | LaneDelay)
 
 
 def _plain(actions: Actions) -> list[Any]:

@@ -5,6 +5,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,13 @@ class Builder:
     def build(self, recipe: Spec | Factory, catalog: Catalog | None = None) -> Any:
         """The strategy of a spec, or of a function that makes one, in the array form."""
         catalog = catalog or self.seat
-        another = self._factory(recipe, catalog) if isinstance(recipe, Spec) else recipe
+        recipe = unpickled(recipe)
+        if isinstance(recipe, Spec):
+            another = self._factory(recipe, catalog)
+        else:
+            another, call = recipe, partial(recipe)  # A partial of a partial is one partial.
+            if inspect.isclass(call.func):
+                _check_call(call.func.__name__, call.func, call.args, call.keywords)
         first = another()
         if not isinstance(first, catalog.bases):
             base = catalog.bases[0].__name__
@@ -67,8 +74,6 @@ def _find(spec: Spec, catalog: Catalog) -> tuple[Callable[..., Any], tuple[Value
     if spec.name == "file":
         path, name = split_target(str(spec.args[0]) if spec.args else "")
         return load_class(Path(path), name, catalog.bases, catalog.noun), spec.args[1:]
-    if spec.name == "pickled":
-        return _unpickle(Path(str(spec.args[0]))), ()
     if make := catalog.find(spec.name):
         return make, spec.args
     way_out = suggest(spec.name, catalog.names())
@@ -93,9 +98,11 @@ def _check_call(
         raise InputError(f"{title}: {error}") from None
 
 
-def _unpickle(path: Path) -> Factory:
-    """A class that `arena_server.play` was handed, found where its caller would find it."""
-    search_path, payload = pickle.loads(path.read_bytes())
+def unpickled(recipe: Spec | Factory) -> Spec | Factory:
+    """`recipe`, or the class that it stands for, found where the caller of `play` would find it."""
+    if not isinstance(recipe, Spec) or recipe.name != "pickled":
+        return recipe
+    search_path, payload = pickle.loads(Path(str(recipe.args[0])).read_bytes())
     sys.path.extend(folder for folder in search_path if folder not in sys.path)
     factory: Factory = pickle.loads(payload)
     return factory

@@ -1,5 +1,7 @@
 """Random numbers for lanes: one generator each, drawn in blocks."""
 
+import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -11,6 +13,7 @@ from arena_proto.arrays import Floats, Ints
 Sampler: TypeAlias = Callable[[np.random.Generator, tuple[int, ...]], Floats]
 
 _BLOCK = 1024
+_TINY = sys.float_info.min  # A smaller total has too few digits to draw from.
 
 
 def generators(seeds: Sequence[bytes], purpose: int = 0) -> list[np.random.Generator]:
@@ -28,6 +31,16 @@ def arms_at(cumulative: Floats, uniform: Floats) -> Ints:
     # A uniform draw is below 1, so some total exceeds it, and never first at a weight of 0.
     arms: Ints = (cumulative > (uniform * cumulative[:, -1])[:, None]).argmax(axis=1)
     return arms
+
+
+def _bad_weights(weights: Floats) -> ValueError:
+    totals = weights.cumsum(axis=1)[:, -1]
+    good = (weights >= 0).all(axis=1) & (totals >= _TINY) & np.isfinite(totals)
+    shown = np.array2string(weights[good.argmin()], separator=", ", threshold=12)
+    return ValueError(
+        f"cannot choose by the weights {shown}: each must be a finite number, 0 or more, and "
+        "their total above 0"
+    )
 
 
 class Draws:
@@ -66,7 +79,12 @@ class Draws:
 
     def choose(self, lanes: Lanes, weights: Floats) -> Ints:
         """For each of `lanes`, an arm drawn in proportion to `weights` `[lanes, arms]`."""
-        return arms_at(weights.cumsum(axis=1), self.next(lanes))
+        cumulative = weights.cumsum(axis=1)
+        totals = cumulative[:, -1].tolist()
+        # NaN fails the first test. Lists, because they are quicker than arrays for a few lanes.
+        if totals and not (weights.min() >= 0 and min(totals) >= _TINY and max(totals) < math.inf):
+            raise _bad_weights(weights)
+        return arms_at(cumulative, self.next(lanes))
 
     def _refill(self, lanes: Ints) -> None:
         shape = (_BLOCK, *self._block.shape[2:])

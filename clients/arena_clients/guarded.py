@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 
 from arena_proto.errors import Foul, InputError
 from arena_proto.messages import Answer, Bot, Failure, Hello, Question
@@ -36,7 +37,21 @@ def _failure(error: BaseException) -> Failure:
     while len(report.stack) > 1 and _ours(report.stack[0].filename):
         del report.stack[0]
     reason = f"{type(error).__name__}: {error}".removesuffix(": ")
-    return Failure(reason, "".join(report.format()), kind="exception")
+    details = "".join(report.format())
+    if isinstance(error, FileNotFoundError) and (advice := _open_by_file(error)):
+        reason, details = f"{reason}; {advice}", f"{details}To mend it, {advice}\n"
+    return Failure(reason, details, kind="exception")
+
+
+def _open_by_file(error: FileNotFoundError) -> str | None:
+    """Advice for a bot that may have looked for a file of its own in the current folder."""
+    name = str(error.filename or "data.txt")  # numpy does not say which file it was.
+    if Path(name).is_absolute():
+        return None
+    return (
+        f"open a file that lies beside the bot as Path(__file__).parent / {name!r}, which works "
+        "from any folder and in a contest"
+    )
 
 
 def _ours(filename: str) -> bool:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,9 @@ def lift_learner(first: Any, another: Callable[[], Any]) -> Any:
 
 
 def base_learner(base: object) -> LaneLearner:
-    """A wrapper's `base` in the array form. From Python it may be of the simple form."""
+    """A wrapper's `base` in the array form. From Python it may be of either form, or a class."""
+    if isinstance(base, type | partial):
+        base = base()
     if isinstance(base, Learner):
         return PerLane(copy.deepcopy(base), lambda: copy.deepcopy(base))
     if not isinstance(base, LaneLearner):

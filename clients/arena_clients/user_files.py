@@ -7,7 +7,12 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
+from arena_clients.own_modules import add_folder, found_in
 from arena_proto.errors import InputError, suggest
+
+# A bot's file is loaded as a module of this one. A process that the bot starts with
+# `multiprocessing` is given `sys.path`, and so can import the file under the same name.
+__path__ = sys.path
 
 
 def load_class(path: Path, name: str | None, bases: tuple[type, ...], noun: str) -> type:
@@ -39,32 +44,28 @@ def load_class(path: Path, name: str | None, bases: tuple[type, ...], noun: str)
     return own[0]
 
 
-_neighbours: set[str] = set()
+_neighbours: dict[str, ModuleType] = {}
 
 
 def _import(path: Path) -> ModuleType:
     """Run the file as a new module, which can import the modules beside it."""
-    # In process, a neighbour may have been edited, or two bots may each have a `helpers.py`.
-    while _neighbours:
-        sys.modules.pop(_neighbours.pop(), None)
-    name = f"arena_bot_{path.stem}"
+    # An adversary and its delay may each have a `helpers.py`.
+    for name in [name for name, module in _neighbours.items() if sys.modules.get(name) is module]:
+        del sys.modules[name]
+    _neighbours.clear()
+    name = f"{__name__}.{path.stem}"
     loader = SourceFileLoader(name, str(path))
     spec = importlib.util.spec_from_loader(name, loader)
     assert spec is not None
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    folder, before = str(path.parent), set(sys.modules)
-    sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
-    importlib.invalidate_caches()
+    add_folder(path.parent)
+    before = set(sys.modules)
     # Cached bytecode would miss an edit made within the same second.
     caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         loader.exec_module(module)
     finally:
         sys.dont_write_bytecode = caching
-        _neighbours.update(new for new in set(sys.modules) - before if _beside(new, path))
+        new = set(sys.modules) - before
+        _neighbours.update((n, sys.modules[n]) for n in new if found_in(n, [str(path.parent)]))
     return module
-
-
-def _beside(module: str, path: Path) -> bool:
-    top = path.parent / module.partition(".")[0]
-    return top.is_dir() or top.with_suffix(".py").is_file()

@@ -21,6 +21,13 @@ class Range:
     most: int | None = None
     usual: int | None = None
 
+    def __post_init__(self) -> None:
+        for name, given in asdict(self).items():
+            value = None if given is None else as_whole(given)
+            if value is not None and not (type(value) is int and 0 <= value < 2**64):
+                raise InputError(f"a Range's {name} must be a whole number from 0, not {given!r}")
+            object.__setattr__(self, name, value)
+
     @classmethod
     def exactly(cls, value: int) -> "Range":
         return cls(value, value)
@@ -50,6 +57,7 @@ class Needs:
     """The rules under which a bot can play. `a & b` needs what both of them need."""
 
     kind: Kind | None = None
+    body: Body | None = None
     arms: Range = field(default_factory=Range)
     dimension: Range = field(default_factory=Range)
     horizon: Range = field(default_factory=Range)
@@ -58,9 +66,23 @@ class Needs:
     unbounded_memory: bool = False
     disclose: bool = False
 
+    def __post_init__(self) -> None:
+        for name, choices in (("kind", _KINDS), ("body", ("ball", "box"))):
+            if (value := getattr(self, name)) and value not in choices:
+                raise InputError(f'Needs has no {name} "{value}"; {suggest(str(value), choices)}')
+
     def __and__(self, other: "Needs") -> "Needs":
+        if self.kind and other.kind and self.kind != other.kind:
+            raise InputError(
+                f"one part plays only {_KINDS[self.kind]}, and another only {_KINDS[other.kind]}"
+            )
+        if self.body and other.body and self.body != other.body:
+            raise InputError(
+                f"one part plays only on the {self.body}, and another on the {other.body}"
+            )
         return Needs(
             kind=self.kind or other.kind,
+            body=self.body or other.body,
             unbounded_memory=self.unbounded_memory or other.unbounded_memory,
             disclose=self.disclose or other.disclose,
             **{name: getattr(self, name) & getattr(other, name) for name in BOUNDS},
@@ -70,6 +92,8 @@ class Needs:
         """Refuse `rules` under which the bot called `who` cannot play."""
         if self.kind and self.kind != ("convex" if rules.body else "arms"):
             raise InputError(f"{who} plays only {_KINDS[self.kind]}, and this is not one")
+        if self.body and rules.body and self.body != rules.body:
+            raise InputError(f"{who} fits only the {self.body}, but the body is the {rules.body}")
         for name, value in rules.to_dict().items():
             accepted = getattr(self, name) if name in BOUNDS else None
             if accepted and (math.inf if value == UNBOUNDED else value) not in accepted:
@@ -117,7 +141,7 @@ class Settings:
         }
         del rules["arms" if convex else "dimension"]
         if convex:
-            rules |= {"body": "ball", "lipschitz": 1.0}
+            rules |= {"body": needs.body or "ball", "lipschitz": 1.0}
         if needs.unbounded_memory:
             rules["memory"] = UNBOUNDED
         rules |= {name: value for name, value in asdict(self).items() if value is not None}

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,7 +24,9 @@ class Fixed(LaneLearner):
 
     def needs(self) -> Needs:
         if self.point:
-            return Needs(kind="convex", dimension=Range.exactly(len(self.point)))
+            needs = Needs(kind="convex", dimension=Range.exactly(len(self.point)))
+            # The referee allows this much for rounding.
+            return needs & Needs(body="box") if math.hypot(*self.point) > 1 + 1e-9 else needs
         return Needs() if self.arm is None else Needs(kind="arms", arms=Range(least=self.arm + 1))
 
     def act(self, lanes: Lanes) -> Hold:

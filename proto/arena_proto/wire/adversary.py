@@ -78,6 +78,13 @@ class AdversaryCodec:
         return shared.decode_score(message.score)
 
     def encode_answer(self, answer: Answer | Failure) -> pb.PlayAdversaryRequest:
+        try:
+            shared.check_size(message := self._encode_answer(answer))
+        except Foul as foul:  # Sent as it is, it could end the stream before the score.
+            return self._encode_answer(Failure(foul.reason, kind=foul.kind))
+        return message
+
+    def _encode_answer(self, answer: Answer | Failure) -> pb.PlayAdversaryRequest:
         match answer:
             case Splits(parts, rows):
                 splits = pb.Splits(parts=_encode_parts(parts), rows=_encode_rows(rows))

@@ -13,17 +13,27 @@ from arena_proto.errors import FaultKind, Foul
 from arena_proto.limits import MAX_ARMS
 from arena_proto.messages import Failure, Fault, Hello, Outcome, Score
 from arena_proto.needs import Kind, Needs, Range
-from arena_proto.rules import ADVERSARY, BOUNDS, LEARNER, UNBOUNDED, Game, Rules, Seat, Space
+from arena_proto.rules import ADVERSARY, BOUNDS, LEARNER, UNBOUNDED, Body, Game, Rules, Seat, Space
 
+MESSAGE_BYTES = 4 * 2**20
 REASON_LENGTH = 1_000
 DETAILS_LENGTH = 20_000
 MOST_NOTES = 10
 NAME_LENGTH = 60
 
 # Only the referee can say that a bot was late, or that its process ended.
-OWN_KINDS: tuple[FaultKind, ...] = ("exception", "gave_up", "action", "hold", "loss", "split")
+OWN_KINDS: tuple[FaultKind, ...] = (
+    "exception",
+    "gave_up",
+    "action",
+    "hold",
+    "loss",
+    "split",
+    "too_large",
+)
 
 KINDS: dict[int, Kind] = {pb.GAME_KIND_ARMS: "arms", pb.GAME_KIND_CONVEX: "convex"}
+BODIES: dict[int, Body] = {pb.SHAPE_BALL: "ball", pb.SHAPE_BOX: "box"}
 
 
 def encode_doubles(values: Floats) -> bytes:
@@ -104,7 +114,8 @@ def decode_kind(word: str) -> FaultKind:
 
 def encode_hello(hello: Hello, ticket: str) -> pb.Hello:
     needs = asdict(hello.needs)
-    needs["kind"] = {kind: code for code, kind in KINDS.items()}.get(needs["kind"])
+    for name, words in (("kind", KINDS), ("body", BODIES)):
+        needs[name] = {word: code for code, word in words.items()}.get(needs[name])
     failure = encode_failure(hello.failure) if hello.failure else None
     return pb.Hello(
         ticket=ticket,
@@ -119,6 +130,7 @@ def encode_hello(hello: Hello, ticket: str) -> pb.Hello:
 def decode_hello(message: pb.Hello) -> Hello:
     needs = Needs(
         kind=KINDS.get(message.needs.kind),
+        body=BODIES.get(message.needs.body),
         unbounded_memory=message.needs.unbounded_memory,
         disclose=message.needs.disclose,
         **{name: Range(**_set_fields(getattr(message.needs, name))) for name in BOUNDS},
@@ -169,6 +181,12 @@ def _decode_outcome(message: pb.Outcome) -> Outcome:
     return Outcome(
         figures.get("loss"), figures.get("policy_regret"), figures.get("pseudo_regret"), faults
     )
+
+
+def check_size(message: pb.PlayLearnerRequest | pb.PlayAdversaryRequest) -> None:
+    if (size := message.ByteSize()) > MESSAGE_BYTES:
+        limit = f"{MESSAGE_BYTES // 2**20} MiB"
+        raise Foul("too_large", f"sent a message of {size:,} bytes, past the limit of {limit}")
 
 
 def out_of_turn(message: pb.PlayLearnerRequest | pb.PlayAdversaryRequest) -> Foul:

@@ -17,7 +17,12 @@ SEED = (
 )
 LANES = (
     "Replicates that share a process must not affect each other. Keep state on self, not in the "
-    "class or the module; in the array form, draw for each lane from its own generator."
+    "class or the module; in the array form, draw for each lane from its own generator, and do "
+    "not depend on how rounds are grouped into calls."
+)
+CALLS = (
+    "A long hold reaches observe in several calls, and where it is cut depends on the number of "
+    "lanes. Add up across the calls, in the order of the rounds, and use the total in act."
 )
 MEMORY = (
     "A loss may depend only on the round, the seed and the last `memory` actions. Work it out from "

@@ -38,6 +38,17 @@ def adversary_difference(one: Taped, other: Taped) -> str | None:
     return None
 
 
+def score_difference(whole: Taped, cut: Taped) -> str | None:
+    """How a learner's lanes fared differently once the sums of its holds were cut, if they did."""
+    scores = [[(r.loss, r.switches) for r in match.results] for match in (whole, cut)]
+    if not (changed := sum(one != other for one, other in zip(*scores, strict=True))):
+        return None
+    return (
+        f"it played differently in {changed} of {len(whole.results)} lanes when the sums of a "
+        "hold came in several calls to observe"
+    )
+
+
 def same_window(one: Taped, other: Taped) -> Ints:
     """The unsettled rounds in which the two histories differ, but only outside the window."""
     actions, memory = one.tape.actions, one.rules.window

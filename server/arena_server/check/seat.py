@@ -1,22 +1,29 @@
-"""Finding out whether a bot is a learner or an adversary, without importing it."""
+"""Finding out whether a bot is a learner, an adversary or a delay, without importing it."""
 
 import io
+import os
 import sys
+from collections.abc import Iterator
 from contextlib import redirect_stderr
 from pathlib import Path
 
 from arena_proto.errors import InputError
 from arena_proto.messages import Hello
-from arena_proto.rules import ADVERSARY, LEARNER
+from arena_proto.rules import ADVERSARY, LEARNER, Seat
+from arena_proto.spec import Spec, parse
+from arena_server.check.sparring import with_losses
 from arena_server.hosting.hosts import Host
 from arena_server.strategies import Recipe, Strategy, load
 
 
 def find_seat(recipe: Recipe, folder: Path, host: Host) -> tuple[Strategy, Hello]:
-    """The bot in the first seat that it takes, or else in one where it crashes, and its hello."""
+    """The bot in the first seat that it takes, or else in one where it crashes, and its hello.
+
+    A delay comes back as an adversary, with losses to split.
+    """
     crashes, refusals = [], []
-    for seat in (LEARNER, ADVERSARY):
-        strategy = load(seat, recipe, folder)
+    for seat, candidate in _candidates(recipe):
+        strategy = load(seat, candidate, folder)
         # A program's complaint at being offered the wrong seat would only mislead.
         with redirect_stderr(io.StringIO()) as said:
             [hello] = host.greet([strategy])
@@ -31,8 +38,17 @@ def find_seat(recipe: Recipe, folder: Path, host: Host) -> tuple[Strategy, Hello
         sys.stderr.writelines(dict.fromkeys(output for _, _, output in crashes))
     elif crashes:
         sys.stderr.write(crashes[0][2])
-    elif refusals[0] == refusals[1]:
+    elif len(set(refusals)) == 1:
         raise InputError(refusals[0])
     else:
-        raise InputError(f"as a learner: {refusals[0]}. As an adversary: {refusals[1]}")
+        parts = "as a learner", "As an adversary", "As a delay"
+        raise InputError(". ".join(map(": ".join, zip(parts, refusals, strict=False))))
     return crashes[0][:2]
+
+
+def _candidates(recipe: Recipe) -> Iterator[tuple[Seat, Recipe]]:
+    yield LEARNER, recipe
+    yield ADVERSARY, recipe
+    spec = parse(os.fspath(recipe)) if isinstance(recipe, str | os.PathLike) else recipe
+    if isinstance(spec, Spec) and spec.name != "program":
+        yield ADVERSARY, with_losses(spec)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,17 +24,20 @@ _PARTNERS = Path(__file__).with_name("partners")
 
 
 class Tape:
-    """The referee's `Trace` of a stream's first lane. Each array has an entry a round."""
+    """The referee's `Trace` of a stream's middle lane. Each array has an entry a round."""
 
     def __init__(self, rules: Rules) -> None:
         self.actions: NDArray[Any] = np.zeros(rules.horizon, np.int64)
         if rules.body:
             self.actions = np.zeros((rules.horizon, rules.dimension))
         self.losses, self.sums = np.zeros(rules.horizon), np.zeros(rules.horizon)
+        self.turns = 0
 
     def played(self, rounds: range, actions: NDArray[Any], losses: Floats, sums: Floats) -> None:
-        here = slice(rounds.start, rounds.stop)
-        self.actions[here], self.losses[here], self.sums[here] = actions[0], losses[0], sums[0]
+        here, lane = slice(rounds.start, rounds.stop), len(actions) // 2
+        self.actions[here] = actions[lane]
+        self.losses[here], self.sums[here] = losses[lane], sums[lane]
+        self.turns += 1
 
     def forfeited(self, rounds: range) -> None:
         """Nothing was played in them."""
@@ -42,12 +45,16 @@ class Tape:
 
 @dataclass(frozen=True)
 class Taped:
-    """One match. Any fault in it is the checked bot's."""
+    """One stream, whose middle lane is taped. Any fault in it is the checked bot's."""
 
     rules: Rules
-    result: Result
+    results: Sequence[Result]
     tape: Tape
     seconds: float
+
+    @property
+    def result(self) -> Result:
+        return self.results[len(self.results) // 2]
 
     @property
     def fault(self) -> Fault | None:
@@ -62,18 +69,32 @@ class Sparring:
     host: Host
     key: str
 
-    def play(self, rules: Rules, variant: int = 0, replicates: Sequence[int] = (0,)) -> Taped:
+    def play(self, rules: Rules, variant: int = 0, lanes: int = 1) -> Taped:
         """`variant` is the partner's: see the files in `partners`."""
         tape, began = Tape(rules), time.monotonic()
+        # Replicate 0 is in the middle, so state that the first or the last lane leaves shows in it.
+        replicates = [(lane - lanes // 2) % lanes for lane in range(lanes)]
         setup = Setup(rules, self.key, replicates, tape)
         if self.strategy.seat == LEARNER:
             partner = load(ADVERSARY, Spec("file", ("piling.py", variant)), _PARTNERS)
-            result = self.host.play(setup, self.strategy, partner)[0]
+            results = self.host.play(setup, self.strategy, partner)
         else:
             memory = 1 if rules.memory == UNBOUNDED else rules.memory
             partner = load(LEARNER, Spec("file", ("scripted.py", variant, memory)), _PARTNERS)
-            result = self.host.play(setup, partner, self.strategy)[0]
-        for fault in result.faults:
+            results = self.host.play(setup, partner, self.strategy)
+        for fault in results[0].faults:
             if fault.seat == partner.seat:
                 raise HostError(f"the check's own {fault.seat} failed: {fault.reason}")
-        return Taped(rules, result, tape, time.monotonic() - began)
+        return Taped(rules, results, tape, time.monotonic() - began)
+
+    def unevenly(self) -> "Sparring":
+        """The same, with a Python learner given the sums of each hold in several calls."""
+        bot, wrapper = self.strategy, load(LEARNER, Spec("file", ("uneven.py",)), _PARTNERS)
+        spec = Spec("file", (*wrapper.spec.args, bot.spec))
+        wrapped = replace(bot, spec=spec, files={**bot.files, **wrapper.files}, factory=None)
+        return replace(self, strategy=wrapped)
+
+
+def with_losses(delay: Spec) -> Spec:
+    """An adversary that leaves its splits to `delay`, and can play under any rules."""
+    return Spec("file", (str(_PARTNERS / "piling.py"), 1), {"delay": delay})

@@ -21,11 +21,11 @@ from arena_server.scheduling.job import most_lanes
 from arena_server.standings import text
 from arena_server.strategies import Strategy
 
-MATCH, CLOCK, SUMS = "a whole match", "the clock", "sums above 1"
-SEED, LANES, MEMORY = "the same seed", "lanes", "bounded memory"
+START, MATCH, CLOCK, SUMS = "starting", "a whole match", "the clock", "sums above 1"
+SEED, LANES, CALLS, MEMORY = "the same seed", "lanes", "calls to observe", "bounded memory"
 
 _CALM = 1  # The variant of a learner's partner that delays nothing.
-_REPLICATES = (0, 1, 2)
+_FEWEST_LANES, _MOST_LANES, _LANE_CALLS = 3, 64, 250_000
 _SAME = Finding(SEED, "passed", "the same match in a fresh process")
 
 Difference = Callable[[Taped, Taped], str | None]
@@ -57,7 +57,8 @@ def _probes(sparring: Sparring, hello: Hello, settings: Settings, brief: bool) -
             raise InputError(failure.reason)
         silent = sparring.strategy.spec.name == "program" and not failure.details
         way_out = advice.HELLO if silent else advice.FOR_KIND[failure.kind]
-        yield Finding("starting", "failed", failure.reason, failure.details, way_out)
+        summary = _slow_start(failure.reason) if failure.kind == "slow_start" else failure.reason
+        yield Finding(START, "failed", summary, failure.details, way_out)
         return
     rules = main_rules(seat, needs, settings, brief)
     first = sparring.play(rules)
@@ -66,7 +67,7 @@ def _probes(sparring: Sparring, hello: Hello, settings: Settings, brief: bool) -
         return
     yield _played(MATCH, first)
     yield Finding(CLOCK, "passed", f"{first.seconds:.1f} s, with both bots' start and the referee")
-    lanes = hello.lanes and not brief and most_lanes(rules) >= len(_REPLICATES)
+    lanes = _lane_count(sparring, first) if hello.lanes and not brief else 1
     if seat == LEARNER:
         yield _sums(first)
         yield from _repeat(sparring, first, compare.learner_difference, lanes)
@@ -86,11 +87,21 @@ def _played(probe: str, match: Taped, hint: str = "") -> Finding:
     rules = text.settings(match.rules.to_dict())
     if not (fault := match.fault):
         return Finding(probe, "passed", rules)
+    way_out = advice.FOR_KIND[fault.kind]
+    if fault.kind == "slow_start":
+        return Finding(START, "failed", _slow_start(fault.reason), advice=way_out)
+    # Time and memory can run out in any match, whatever it was meant to try.
+    if fault.kind == "deadline":
+        probe, hint = CLOCK, ""
+    elif fault.kind == "limit":
+        probe, hint = MATCH, ""
     where = "its baseline" if match.result.void else f"round {fault.round:,}"
-    way_out = f"{advice.FOR_KIND[fault.kind]} {hint}".strip()
-    evidence = fault.details or fault.reason
-    probe = CLOCK if fault.kind in advice.SLOW and probe == MATCH else probe
-    return Finding(probe, "failed", f"at fault in {where}, with {rules}", evidence, way_out)
+    summary, evidence = f"at fault in {where}, with {rules}", fault.details or fault.reason
+    return Finding(probe, "failed", summary, evidence, f"{way_out} {hint}".strip())
+
+
+def _slow_start(reason: str) -> str:
+    return f"too slow to start: it {reason}"
 
 
 def _blame(sparring: Sparring, match: Taped) -> Finding:
@@ -112,23 +123,56 @@ def _sums(match: Taped) -> Finding:
     return Finding(SUMS, "untried", "none arose under these rules")
 
 
+def _lane_count(sparring: Sparring, first: Taped) -> int:
+    """As many lanes as a bot in the simple form can play in some seconds."""
+    rules = first.rules
+    if sparring.strategy.seat == LEARNER:
+        calls = first.tape.turns + rules.horizon // 10  # Those to observe are the lighter.
+    else:
+        calls = rules.horizon * (1 + (rules.arms or 4))
+    return min(max(_LANE_CALLS // calls, _FEWEST_LANES), _MOST_LANES, most_lanes(rules))
+
+
 def _repeat(
-    sparring: Sparring, first: Taped, difference: Difference, lanes: bool
+    sparring: Sparring, first: Taped, difference: Difference, lanes: int
 ) -> Iterator[Finding]:
     """Play `first` again. If it comes out the same beside other lanes, it would alone too."""
-    mixed = None
-    if lanes:
-        try:
-            mixed = difference(first, sparring.play(first.rules, replicates=_REPLICATES))
-        except SharedStreamFault as fault:
-            mixed = f"at fault on {len(_REPLICATES)} lanes: {fault}"
-    same = _same(first, sparring.play(first.rules), difference) if mixed or not lanes else _SAME
+    findings = list(_in_lanes(sparring, first, difference, lanes)) if lanes > 1 else []
+    settled = findings and all(finding.outcome != "failed" for finding in findings)
+    same = _SAME if settled else _same(first, sparring.play(first.rules), difference)
     yield same
-    if lanes and same.outcome == "passed":
-        if mixed:
-            yield Finding(LANES, "failed", mixed, advice=advice.LANES)
-        else:
-            yield Finding(LANES, "passed", "the same match beside two other replicates")
+    if same.outcome == "passed":
+        yield from findings
+
+
+def _in_lanes(
+    sparring: Sparring, first: Taped, difference: Difference, lanes: int
+) -> Iterator[Finding]:
+    rules, strategy = first.rules, sparring.strategy
+    probe = LANES
+    try:
+        whole = sparring.play(rules, lanes=lanes)
+        # A program's own code reads the wire, and a learner that never holds has nothing to cut.
+        in_python = strategy.seat == LEARNER and strategy.spec.name != "program"
+        if in_python and whole.tape.turns < rules.horizon:
+            probe = CALLS
+            if found := compare.score_difference(whole, sparring.unevenly().play(rules, 0, lanes)):
+                # More lanes make shorter messages, so this could fail the other probe too.
+                yield Finding(CALLS, "failed", found, advice=advice.CALLS)
+                return
+            yield Finding(CALLS, "passed", "the same matches with each hold's sums cut in pieces")
+    except SharedStreamFault as fault:
+        foul = fault.foul
+        way_out = advice.CALLS if probe == CALLS else advice.LANES
+        if foul.kind in advice.SLOW:
+            probe, way_out = CLOCK, advice.FOR_KIND[foul.kind]
+        evidence = foul.details or foul.reason
+        yield Finding(probe, "failed", f"at fault on {lanes} lanes", evidence, way_out)
+        return
+    if found := difference(first, whole):
+        yield Finding(LANES, "failed", found, advice=advice.LANES)
+    else:
+        yield Finding(LANES, "passed", f"the same match beside {lanes - 1} other replicates")
 
 
 def _same(first: Taped, again: Taped, difference: Difference) -> Finding:
@@ -144,7 +188,7 @@ def _audit(sparring: Sparring, first: Taped, same: Finding, variants: tuple[int,
     if first.rules.memory == UNBOUNDED:
         return Finding(MEMORY, "untried", "the memory is unbounded")
     if same.outcome == "failed":
-        return Finding(MEMORY, "untried", "its losses must first follow from its seed")
+        return Finding(MEMORY, "untried", "it must first play the same match twice")
     return _windows([first, *(sparring.play(first.rules, variant) for variant in variants)])
 
 

@@ -36,7 +36,7 @@ def new(
 
 @commands.command()
 def check(
-    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner or an adversary.")],
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner, adversary or delay.")],
     seat: Annotated[
         SeatName | None, typer.Option(help="Its seat.  [default: the first that it takes]")
     ] = None,

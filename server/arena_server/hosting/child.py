@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from arena_proto.errors import Foul
 from arena_server.hosting.reaper import kill_group, reaped
+from arena_server.hosting.usage import Usage, usage
 
 T = TypeVar("T")
 
@@ -29,8 +30,9 @@ class Child:
         kill: Callable[[], object],
         chunks: Iterable[bytes],
         output: Callable[[str], object],
+        usage: Callable[[], Usage] | None = None,
     ) -> None:
-        self._kill = kill
+        self._kill, self.usage = kill, usage
         self._cause: Foul | None = None
         self._loop = asyncio.get_running_loop()
         # Two threads, because a grandchild can hold the pipe open after the child has gone.
@@ -107,7 +109,11 @@ async def child(
 
     with reaped(process.pid):
         running = Child(
-            lambda: describe(process.wait()), lambda: kill_group(process.pid), chunks(), output
+            lambda: describe(process.wait()),
+            lambda: kill_group(process.pid),
+            chunks(),
+            output,
+            lambda: usage(process.pid),
         )
         try:
             if watch:

@@ -1,7 +1,7 @@
 """Rule 7's deadlines. A seat's time runs only while the referee waits on that seat."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from arena_proto.errors import Foul, InputError
 from arena_proto.messages import AdversaryStart, Begin, Block, LearnerStart, Question, Sums, Turn
@@ -14,6 +14,9 @@ class Clock:
     A bot has `startup` to connect, and as much for each message that opens the match. Any other
     message has `move + per_round·rounds`, and draws on a budget that begins at `reserve` and
     grows by `per_message + per_round·rounds` with each message.
+
+    `per_round` grows by a hundredth for each loss that a bot may have to compute in the round:
+    one for each arm, or for each pair of arms in the baseline of an adversary with memory.
     """
 
     startup: float = 30.0
@@ -30,6 +33,9 @@ class Clock:
         startup = max(cls.startup, move_seconds)
         return cls(startup=startup, move=move_seconds, per_message=move_seconds, reserve=0.0)
 
+    def times(self, factor: float) -> "Clock":
+        return Clock(**{name: factor * seconds for name, seconds in asdict(self).items()})
+
 
 class Timer:
     """One seat's time in one match. With no clock there are no limits."""
@@ -41,6 +47,7 @@ class Timer:
         self._clock, self._lanes = clock, lanes
         self._budget = clock.reserve if clock else 0.0
         self._drawing = False
+        self._row = self._baseline_row = 0  # The losses behind one round.
 
     def allow(self, question: Question | None) -> float | None:
         """The seconds in which to answer `question`, or to say hello."""
@@ -48,14 +55,23 @@ class Timer:
         if clock is None:
             return None
         match question:
+            case LearnerStart(game):
+                self._row = game.arms
+            case AdversaryStart(rules):
+                self._row = rules.arms
+                self._baseline_row = rules.arms ** (2 if rules.window else 1)
+        match question:
             case None | LearnerStart() | AdversaryStart() | Begin():
                 self._drawing = False
                 self.missed = Foul("slow_start", f"took more than {clock.startup:g} s to start")
                 return clock.startup
             case Sums(values):
-                work = clock.per_round * values.size
-            case Block(rounds) | Turn(rounds):
-                work = clock.per_round * len(rounds) * self._lanes
+                count, losses = values.size, self._row
+            case Turn(rounds):
+                count, losses = len(rounds) * self._lanes, self._row
+            case Block(rounds):
+                count, losses = len(rounds) * self._lanes, self._baseline_row
+        work = clock.per_round * count * (1 + losses / 100)
         self._drawing = True
         self._budget += clock.per_message + work
         limit = clock.move + work

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from arena_proto.errors import InputError
+from arena_proto.errors import FaultKind, HostError, InputError
 from arena_proto.messages import Hello
 from arena_server.hosting.clock import Clock
 from arena_server.hosting.launch import Launcher, Unconfined
@@ -17,6 +17,11 @@ from arena_server.strategies import Strategy
 
 # A bot needs one connection. The others let a client library try again.
 _CALLERS = 4
+
+HOUSE_PATIENCE = 10
+"""The house's clock is this many times that of a confined bot."""
+
+_MACHINES_DOING: tuple[FaultKind, ...] = ("slow_start", "deadline", "ended")
 
 
 class Host(Protocol):
@@ -71,6 +76,7 @@ class OverGrpc:
 
     Under a `launcher` that confines, `clock` is for confined bots, which always have one. The
     rest are the house's, as are the strategies whose ids are in `house`: they run as they are.
+    If one of the house's hangs or is killed, that is a `HostError` and no fault.
     """
 
     launcher: Launcher = Unconfined()  # noqa: RUF009
@@ -90,7 +96,12 @@ class OverGrpc:
 
         if setup.lanes > 1 and (self.confines(learner) or self.confines(adversary)):
             raise ValueError("a confined bot plays one lane, since lanes could pool what they see")
-        return run_blocking(self._play(setup, learner, adversary))
+        results = run_blocking(self._play(setup, learner, adversary))
+        house = [strategy.seat for strategy in (learner, adversary) if self._is_house(strategy)]
+        for fault in results[0].faults:
+            if fault.seat in house and fault.kind in _MACHINES_DOING:
+                raise HostError(f"the house's {fault.seat} {fault.reason}")
+        return results
 
     async def _greet_all(self, strategies: Sequence[Strategy]) -> list[Hello]:
         from arena_server.hosting.over_grpc import private_venue
@@ -124,4 +135,11 @@ class OverGrpc:
     def _terms(self, strategy: Strategy) -> tuple[Launcher, Clock | None]:
         if self.confines(strategy):
             return self.launcher, self.clock or Clock()
-        return Unconfined(), self.clock if self.launcher == Unconfined() else None
+        if self._is_house(strategy):
+            return Unconfined(), (self.clock or Clock()).times(HOUSE_PATIENCE)
+        return Unconfined(), self.clock
+
+    def _is_house(self, strategy: Strategy) -> bool:
+        if self.launcher == Unconfined():
+            return strategy.id in self.house
+        return not self.confines(strategy)

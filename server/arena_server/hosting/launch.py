@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Protocol
@@ -12,6 +12,7 @@ from typing import Protocol
 from arena_proto.errors import Foul, HostError, InputError
 from arena_proto.rules import LEARNER
 from arena_server.hosting.child import child
+from arena_server.hosting.usage import Usage
 from arena_server.strategies import Strategy
 
 
@@ -19,6 +20,10 @@ class Running(Protocol):
     @property
     def exit(self) -> asyncio.Future[Foul]:
         """The way in which the bot ended."""
+
+    @property
+    def usage(self) -> Callable[[], Usage] | None:
+        """Tells what its processes have used, where that can be known."""
 
     def kill(self) -> None: ...
 

@@ -1,7 +1,7 @@
 """The referee's end of one bot's stream, with a deadline on every wait."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -11,8 +11,11 @@ from google.protobuf.message import DecodeError
 from arena_proto.errors import Foul
 from arena_proto.messages import Answer, Hello, Question, Score
 from arena_proto.wire import codec_for
+from arena_proto.wire.shared import check_size
 from arena_server.hosting.clock import Timer
+from arena_server.hosting.launch import Running
 from arena_server.hosting.service import Reservation, Stream
+from arena_server.hosting.stopwatch import STEP_SECONDS, Stopwatch
 
 T = TypeVar("T")
 
@@ -23,26 +26,20 @@ _BROKEN = (grpc.aio.BaseError, grpc.RpcError, asyncio.InvalidStateError)
 
 
 class Line:
-    """`exit`, for a bot that this host started, gives the way in which its process ended.
-
-    `on_timeout` is called when the bot misses a deadline, so that it can be stopped.
-    """
+    """`process` is that of a bot that this host started. It is killed if it misses a deadline."""
 
     def __init__(
-        self,
-        reservation: Reservation,
-        timer: Timer,
-        exit: asyncio.Future[Foul] | None = None,
-        on_timeout: Callable[[], None] = lambda: None,
+        self, reservation: Reservation, timer: Timer, process: Running | None = None
     ) -> None:
-        self._arrival, self._timer = reservation.arrival, timer
-        self._exit, self._on_timeout = exit, on_timeout
+        self._arrival, self._timer, self._process = reservation.arrival, timer, process
+        self._exit = process.exit if process else None
         self._codec = codec_for(reservation.seat)
         self._loop = asyncio.get_running_loop()
         self._stream: Stream | None = None
         self._waiting: asyncio.Timeout | None = None
-        if exit:
-            exit.add_done_callback(lambda _: self._hurry())
+        self._next_step: asyncio.Handle | None = None
+        if self._exit:
+            self._exit.add_done_callback(lambda _: self._hurry())
 
     async def hello(self) -> Hello:
         """Wait for the bot to arrive."""
@@ -65,6 +62,7 @@ class Line:
             if self._exit:
                 await asyncio.wait([self._exit], timeout=_GRACE_SECONDS)
             raise self._ended() or Foul("ended", "disconnected")
+        check_size(reply)
         return self._codec.decode_answer(reply)
 
     async def finish(self, score: Score) -> None:
@@ -78,18 +76,37 @@ class Line:
         stream.done.set()
 
     async def _within(self, seconds: float | None, wait: Awaitable[T]) -> T:
-        began = self._loop.time()
+        watch = Stopwatch(self._loop.time(), self._process.usage if self._process else None)
         try:
-            async with asyncio.timeout(seconds) as self._waiting:
+            async with asyncio.timeout(None) as self._waiting:
+                if seconds is not None:
+                    self._time(watch, seconds)
                 self._hurry()
                 return await wait
         except TimeoutError:
             foul = self._ended() or self._timer.missed
-            self._on_timeout()
+            if self._process:
+                self._process.kill()
             raise foul from None
         finally:
-            self._waiting = None
-            self._timer.spent(self._loop.time() - began)
+            if self._next_step:
+                self._next_step.cancel()
+            self._waiting = self._next_step = None
+            watch.step(self._loop.time())
+            self._timer.spent(watch.seconds)
+
+    def _time(self, watch: Stopwatch, seconds: float) -> None:
+        """End the wait once `watch` shows `seconds`."""
+
+        def step() -> None:
+            watch.step(self._loop.time())
+            watch.excuse()
+            if watch.seconds < seconds:
+                self._time(watch, seconds)
+            elif self._waiting and not self._waiting.expired():
+                self._waiting.reschedule(self._loop.time())
+
+        self._next_step = self._loop.call_later(min(seconds - watch.seconds, STEP_SECONDS), step)
 
     def _hurry(self) -> None:
         """Cut the wait short if the process has ended, even where no clock runs."""

@@ -91,7 +91,7 @@ class Venue:
         with self.service.reserve(strategy.seat) as reservation:
             variables = seating(strategy, self.address, reservation.ticket)
             async with launcher.launch(strategy, variables) as running:
-                yield Line(reservation, Timer(clock, lanes), running.exit, running.kill)
+                yield Line(reservation, Timer(clock, lanes), running)
                 scored = reservation.arrival.done() and reservation.arrival.result().done.is_set()
                 if scored and strategy.has_code and not launcher.confines(strategy):
                     await asyncio.wait([running.exit], timeout=_LEAVING_SECONDS)

@@ -14,7 +14,7 @@ from arena_proto.bandit_arena.v1 import referee_pb2_grpc
 from arena_proto.errors import HostError
 from arena_proto.messages import Hello
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
-from arena_proto.wire.shared import decode_hello
+from arena_proto.wire.shared import MESSAGE_BYTES, decode_hello
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -82,6 +82,8 @@ def new_server(
 ) -> grpc.aio.Server:
     # Otherwise a second server would bind a taken port without a word.
     options = [("grpc.so_reuseport", 0)]
+    # Past this gRPC ends the stream itself. Below it, a bot can be told its fault and its score.
+    options += [("grpc.max_receive_message_length", 4 * MESSAGE_BYTES)]
     if max_connections:
         options += [("grpc.max_allowed_incoming_connections", max_connections)]
         options += [("grpc.max_concurrent_streams", max_streams)] if max_streams else []

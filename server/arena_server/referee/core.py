@@ -31,6 +31,11 @@ Steps: TypeAlias = Generator[Ask, m.Answer, T]
 class SharedStreamFault(Exception):
     """A fault on a stream of several lanes. It scores nothing: play each replicate alone."""
 
+    @property
+    def foul(self) -> Foul:
+        foul: Foul = self.args[0]
+        return foul
+
 
 class Referee:
     def __init__(self, setup: Setup) -> None:
@@ -115,6 +120,6 @@ class Referee:
 
     def _record(self, seat: Seat, foul: Foul) -> None:
         if self.setup.lanes > 1:
-            raise SharedStreamFault(foul.reason)
+            raise SharedStreamFault(foul)
         self.faults.append(m.Fault(seat, self.round, foul.reason, foul.details, foul.kind))
         self.consulting = False

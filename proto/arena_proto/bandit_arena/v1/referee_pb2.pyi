@@ -316,11 +316,14 @@ class Needs(_message.Message):
     MEMORY_FIELD_NUMBER: _builtins.int
     UNBOUNDED_MEMORY_FIELD_NUMBER: _builtins.int
     DISCLOSE_FIELD_NUMBER: _builtins.int
+    BODY_FIELD_NUMBER: _builtins.int
     kind: Global___GameKind.ValueType
     """The kind of game, or unspecified for either."""
     unbounded_memory: _builtins.bool
     disclose: _builtins.bool
     """A learner that must be told the span and the memory."""
+    body: Global___Shape.ValueType
+    """The body, should the game be convex, or unspecified for either."""
     @_builtins.property
     def arms(self) -> Global___Range: ...
     @_builtins.property
@@ -342,10 +345,11 @@ class Needs(_message.Message):
         memory: Global___Range | None = ...,
         unbounded_memory: _builtins.bool = ...,
         disclose: _builtins.bool = ...,
+        body: Global___Shape.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "dimension", b"dimension", "horizon", b"horizon", "memory", b"memory", "span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "dimension", b"dimension", "disclose", b"disclose", "horizon", b"horizon", "kind", b"kind", "memory", b"memory", "span", b"span", "unbounded_memory", b"unbounded_memory"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "body", b"body", "dimension", b"dimension", "disclose", b"disclose", "horizon", b"horizon", "kind", b"kind", "memory", b"memory", "span", b"span", "unbounded_memory", b"unbounded_memory"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -424,8 +428,8 @@ class Failure(_message.Message):
     bad_input: _builtins.bool
     """True if the user's input is to blame, such as a mistyped parameter, and not the bot's code."""
     kind: _builtins.str
-    """The fault's kind: "exception", "gave_up", "action", "hold", "loss" or "split". With any other
-    it is "exception" if there are details, and else "gave_up".
+    """The fault's kind: "exception", "gave_up", "action", "hold", "loss", "split" or "too_large".
+    With any other it is "exception" if there are details, and else "gave_up".
     """
     def __init__(
         self,
@@ -773,7 +777,9 @@ class Rows(_message.Message):
     values: _builtins.bytes
     """Doubles."""
     bits: _builtins.bytes
-    """For arms that cost 0 or 1: one bit each, the highest bit of a byte first."""
+    """For arms that cost 0 or 1: one bit each, the highest bit of a byte first. The bits that
+    pad the last byte are ignored.
+    """
     def __init__(
         self,
         *,

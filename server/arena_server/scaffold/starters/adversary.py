@@ -1,5 +1,7 @@
 """An adversary for Bandit Arena."""
 
+import numpy as np
+
 from arena_adversaries import Adversary
 
 
@@ -14,18 +16,17 @@ class Starter(Adversary):
         # self.game has .arms, .horizon, .span and .memory. Draw only from self.rng.
         self.best = self.rng.integers(self.game.arms)
 
-    def losses(self, t: int, recent: tuple[int, ...]) -> list[float]:
+    def losses(self, t: int, recent: tuple[int, ...]) -> np.ndarray:
         # A loss in [0, 1] for each arm. `recent` is the last `memory` actions, oldest first.
         # Keep no state here: it is also asked what a learner that never switched would pay.
-        noise = self.rng.uniform(0.3, 0.7, self.game.arms)
-        losses = []
-        for arm in range(self.game.arms):
-            switched = bool(recent) and arm != recent[-1]
-            loss = noise[arm] - self.gap * (arm == self.best) + self.toll * switched
-            losses.append(min(max(loss, 0.0), 1.0))
-        return losses
+        losses = self.rng.uniform(0.3, 0.7, self.game.arms)
+        losses[self.best] -= self.gap
+        if recent:
+            losses += self.toll
+            losses[recent[-1]] -= self.toll
+        return losses.clip(0, 1)
 
-    def split(self, t: int, action: int, losses: list[float]) -> list[float]:
+    def split(self, t: int, action: int, losses: np.ndarray) -> list[float]:
         # The parts of losses[action] that are due at lags 0, 1, …, span − 1. This may keep state.
         lag = self.game.span - 1 if action == self.best else 0
         return [0.0] * lag + [losses[action]]
