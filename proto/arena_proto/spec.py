@@ -114,7 +114,9 @@ def _convert(node: ast.expr, source: str, depth: int) -> Value:
         case ast.List(items) | ast.Tuple(items):
             return [_convert(item, source, depth + 1) for item in items]
         case ast.Constant(str() as text):
-            raw = (ast.get_source_segment(source, node) or "").startswith(("r", "R"))
+            # `ast.get_source_segment` would take seconds over a spec of many strings.
+            line = source.encode().splitlines()[node.lineno - 1]
+            raw = line.startswith((b"r", b"R"), node.col_offset)
             return text.replace("\\\\", "\\") if raw else text
         case ast.Constant(int() | float() | None as literal) if (literal or 0) <= _LARGEST:
             return literal

@@ -17,6 +17,7 @@ def expand(spec: Spec) -> list[tuple[Spec, dict[str, Value]]]:
     A value goes by its parameter's name: `gap` in `bernoulli(gap=sweep(…))`. Passed by position
     it goes by the call's: `lag` in `lag(sweep(…))`.
     """
+    count_entries(spec)
     entries = []
     for value, taken in _choices(spec, "strategy"):
         if not isinstance(value, Spec):
@@ -25,49 +26,59 @@ def expand(spec: Spec) -> list[tuple[Spec, dict[str, Value]]]:
     return entries
 
 
+def count_entries(value: Value) -> int:
+    """How many entries `value` expands to, without expanding it. Too many are refused."""
+    if isinstance(value, list):
+        count = math.prod(map(count_entries, value))
+    elif not isinstance(value, Spec):
+        count = 1
+    elif value.name != "sweep":
+        count = math.prod(map(count_entries, [*value.args, *value.kwargs.values()]))
+    elif value.args and not value.kwargs:
+        count = sum(map(count_entries, value.args))
+    else:
+        raise InputError(f"`{value}`: a sweep takes its values in a row, as in sweep(1, 2)")
+    if count > MAX_SWEEP_ENTRIES:
+        raise InputError(f"`{render(value)}` sweeps over more than {MAX_SWEEP_ENTRIES:,} entries")
+    return count
+
+
 def _choices(value: Value, name: str) -> list[Choice]:
     if isinstance(value, list):
-        return list(_combinations(value, [_choices(item, name) for item in value]))
+        return list(_combinations([_choices(item, name) for item in value]))
     if not isinstance(value, Spec):
         return [(value, {})]
     if value.name == "sweep":
-        if not value.args or value.kwargs:
-            raise InputError(f"`{value}`: a sweep takes its values in a row, as in sweep(1, 2)")
-        choices: list[Choice] = []
-        for option in value.args:
-            for chosen, taken in _choices(option, name):
-                choices.append((chosen, _merge([{name: chosen}, taken])))
-            _check_count(value, len(choices))
-        return choices
+        return [
+            (chosen, _merge([{name: chosen}, taken]))
+            for option in value.args
+            for chosen, taken in _choices(option, name)
+        ]
     return list(_calls(value))
 
 
 def _calls(spec: Spec) -> Iterator[Choice]:
     slots = [_choices(value, spec.name) for value in spec.args]
     slots += [_choices(value, name) for name, value in spec.kwargs.items()]
-    for values, taken in _combinations(spec, slots):
+    for values, taken in _combinations(slots):
         args, named = values[: len(spec.args)], values[len(spec.args) :]
         call = Spec(spec.name, tuple(args), dict(zip(spec.kwargs, named, strict=True)))
         yield call, taken
 
 
-def _combinations(
-    whole: Value, slots: Sequence[list[Choice]]
-) -> Iterator[tuple[list[Value], dict[str, Value]]]:
-    _check_count(whole, math.prod(map(len, slots)))
+def _combinations(slots: Sequence[list[Choice]]) -> Iterator[tuple[list[Value], dict[str, Value]]]:
     for combination in itertools.product(*slots):
         yield [value for value, _ in combination], _merge([taken for _, taken in combination])
-
-
-def _check_count(whole: Value, count: int) -> None:
-    if count > MAX_SWEEP_ENTRIES:
-        raise InputError(f"`{render(whole)}` sweeps over more than {MAX_SWEEP_ENTRIES:,} entries")
 
 
 def _merge(choices: list[dict[str, Value]]) -> dict[str, Value]:
     """All the values taken. A name that comes up again becomes `name_2`, and so on."""
     merged: dict[str, Value] = {}
+    numbers: dict[str, int] = {}
     for name, value in itertools.chain.from_iterable(taken.items() for taken in choices):
-        names = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
-        merged[next(free for free in names if free not in merged)] = value
+        free = name
+        while free in merged:
+            numbers[name] = numbers.get(name, 1) + 1
+            free = f"{name}_{numbers[name]}"
+        merged[free] = value
     return merged

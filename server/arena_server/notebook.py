@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from itertools import cycle
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from arena_proto.errors import InputError, suggest
@@ -109,7 +108,7 @@ def _curves(ax: "Axes", table: Standings, learners: list[str], adversaries: list
 def _record(results: Results) -> Record:
     if isinstance(results, Series):
         return Record("", [Played(results.pairing, results.matches)])
-    return results if isinstance(results, Record) else Store(Path(results)).record()
+    return results if isinstance(results, Record) else Store(results, read_only=True).record()
 
 
 def _at(tables: Sequence[Standings], point: dict[str, Scalar]) -> Standings:

@@ -199,7 +199,7 @@ def test_a_stored_match_replays_from_the_stores_own_copy_of_its_bot(folder):
 def test_a_store_from_a_later_release_is_refused_and_left_alone(folder):
     arena_server.tournament(write_file(folder, "a"), folder, in_process=True)
     with closing(sqlite3.connect(folder / "arena.sqlite")) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
         db.execute("PRAGMA user_version = 99")
     before = (folder / "arena.sqlite").read_bytes()
     with pytest.raises(arena_server.InputError, match="99"):
@@ -274,9 +274,27 @@ SEATS = 'learners = ["exp3"]\nadversaries = ["parity"]\n'
         ('learners = ["exp3", "exp3"]\nadversaries = ["parity"]', "two learner entries"),
         ('learners = [{ spec = "exp3", lable = "x" }]\nadversaries = ["parity"]', '"label"'),
         ('learners = ["C:\\Users\\me.py"]', "goes in 'single quotes'"),
+        (SEATS + "seed = " + "[" * 5000 + "]" * 5000, "nest at most 32 deep"),
+        (SEATS + "seed = " + "{a=" * 100 + "1" + "}" * 100, "nest at most 32 deep"),
+        (SEATS + "seed" + ".a" * 200_000 + " = 1", "nest at most 32 deep"),
+        (SEATS + "[game" + ' . "a"' * 100_000 + "]", "nest at most 32 deep"),
+        (SEATS + "seed = " + "9" * 5000, "a number has at most 4,300 digits"),
+        (SEATS + "seed = 0x" + "f" * 5000, "a number has at most 4,300 digits"),
+        (SEATS + "game.horizon = [0x" + "f" * 5000 + "]", "a number has at most 4,300 digits"),
+        (SEATS + "#" * 2**20, "past the limit of 1 MiB"),
+        (
+            f"{SEATS}[game]\nhorizon = {list(range(1, 1002))}\nspan = {list(range(1, 1001))}",
+            "is 1 × 1 × 1,001,000, past the limit of 1,000,000 pairings",
+        ),
+        (
+            f"learners = ['exp3', 'absent(sweep{tuple(range(1000))})']\n"
+            f"adversaries = 'table(\"absent.csv\", sweep{tuple(range(1000))})'",
+            "is 1,001 × 1,000 × 1, past the limit of 1,000,000 pairings",
+        ),
         ("learners = [exp3]", "is not valid TOML"),
         (SEATS + "seed =\N{NO-BREAK SPACE}1", r"column 7) in 'seed =\xa01'"),
     ],
+    ids=lambda value: value.removeprefix(SEATS)[:30],
 )
 def test_a_mistaken_file_is_refused_before_a_store_is_made(tmp_path, text, message):
     (tmp_path / "t.toml").write_text(text)

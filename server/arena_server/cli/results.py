@@ -1,6 +1,7 @@
 """The commands that read a store: `arena report`, `export` and `replay`."""
 
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,13 @@ import typer
 
 from arena_proto.errors import InputError
 from arena_server.cli import options
+
+_DIFFERENT = """\
+The scores differ. A replay plays one lane, with each bot in a process of its own. Look for:
+  a bot that draws from outside its seed, or reads the clock or a file that has changed
+  a bot whose play depends on the other lanes of its stream, which `arena check` tests
+  a match played with --in-process, where a bot can keep state from other matches and bots
+  other library versions or another CPU than those that `arena report` lists"""
 
 
 def report(
@@ -31,7 +39,9 @@ def report(
     from arena_server.report import write_report
     from arena_server.store import Store
 
-    record = Store(store).record()
+    record = Store(store, read_only=True).record()
+    if not out and not os.access(store, os.W_OK):
+        raise InputError(f"cannot write the report into {store}; name another folder with --out")
     print(write_report(record, out or store, only=only or (), figures=figures or ()))
 
 
@@ -53,7 +63,7 @@ def export(
     tables = {"--standings": standings, "--curves": curves, "--submissions": submissions}
     if len(asked := [flag for flag, given in tables.items() if given]) > 1:
         raise InputError(f"{' and '.join(asked)} are different tables; export one at a time")
-    kept = Store(store)
+    kept = Store(store, read_only=True)
     if submissions and not kept.setting("contest"):
         raise InputError(f"{store} holds no contest, and so no submissions")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -88,11 +98,11 @@ def replay(
     from arena_server.store import Store
     from arena_server.tournaments.replay import replay
 
-    again = replay(Store(store), match, trace, sandbox)
+    again = replay(Store(store, read_only=True), match, trace, sandbox)
     print_heading(again.pairing)
     Console().print(match_table("", {"stored": again.stored, "replayed": again.replayed}))
     print_faults((again.pairing, fault) for fault in again.replayed.faults)
     if not again.agrees:
-        print("The scores differ. A bot may draw from outside its seed, or the libraries differ.")
+        print(_DIFFERENT)
         raise typer.Exit(1)
     print("The scores are identical.")

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from arena_proto.errors import HostError, InputError
 from arena_server.contest import submissions
 from arena_server.contest.ladder import Ladder
-from arena_server.contest.lock import InUse, locked
-from arena_server.contest.phases import move_on, phase_of, stall_of
+from arena_server.contest.phases import move_on, note_stall, phase_of, stall_of
 from arena_server.contest.terms import Terms
 from arena_server.sandbox import Sandbox, open_sandbox
 from arena_server.scheduling.scheduler import Watcher
 from arena_server.store import Store
+from arena_server.store.lock import InUse
 
 _POLL_SECONDS = 0.5
 
@@ -29,7 +29,8 @@ def close(store: Store, workers: int, watcher: Watcher) -> None:
     move_on(store, "open", "closing")
     while phase_of(store) != "closed":
         try:
-            with locked(store):
+            with store.held():
+                note_stall(store, None)
                 _play_out(store, terms_of(store), workers, watcher)
         except InUse:
             if stall := stall_of(store):
@@ -44,7 +45,7 @@ def close(store: Store, workers: int, watcher: Watcher) -> None:
 def _play_out(store: Store, terms: Terms, workers: int, watcher: Watcher) -> None:
     sandbox = None
     if submissions.listed(store):
-        kept = Sandbox.from_setting(store.setting("sandbox"))
+        kept = store.setting("sandbox", Sandbox.from_setting)
         sandbox = open_sandbox(kept.kind, kept.section, hidden=[store.folder])
     ladder, stop = Ladder(store, terms, sandbox, workers), threading.Event()
     with ThreadPoolExecutor(1) as thread:

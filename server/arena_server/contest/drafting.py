@@ -17,7 +17,8 @@ from arena_server.pairings import Entry
 from arena_server.referee.setup import new_key
 from arena_server.sandbox import check_secret
 from arena_server.strategies import Strategy
-from arena_server.tournaments.file import TournamentFile, read_toml
+from arena_server.tournaments.file import Listed, TournamentFile, read_toml
+from arena_server.tournaments.handed_in import expand_patterns, read_tournament
 
 DEFAULT_FILE = Path(__file__).with_name("default.toml")
 
@@ -26,7 +27,7 @@ Entered = dict[Seat, list[tuple[Entry, Strategy]]]
 
 def draft(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]]:
     """The terms in the file at `path`, and the house's strategies. The `earlier` key is kept."""
-    file = TournamentFile.read(read_toml(path), str(path))
+    file = read_tournament(read_toml(path), str(path), path.parent)
     (_, settings), *sweep = itertools.islice(file.game.points(), 2)
     if sweep:
         raise InputError(f"{path}: a contest has one set of rules, so [game] cannot hold a list")
@@ -92,7 +93,8 @@ def _practice(file: TournamentFile, house: Entered, folder: Path) -> Entered:
     for one in file.contest.practice:
         named = [pair for seat in SEATS for pair in house[seat] if pair[0].label == one.spec]
         if one.label or not named:
-            named = enter_all(one.seat, [(one.spec, one.label)], folder)
+            listed = expand_patterns([Listed(spec=one.spec, label=one.label)], folder)
+            named = enter_all(one.seat, [(each.spec, each.label) for each in listed], folder)
         for entry, strategy in named:
             if any(entry.label == other.label for other, _ in practice[strategy.seat]):
                 raise InputError(f'practice lists "{entry.label}" twice')

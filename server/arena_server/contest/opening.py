@@ -11,8 +11,7 @@ from arena_server.contest import submissions
 from arena_server.contest.contest import Contest
 from arena_server.contest.drafting import DEFAULT_FILE, draft
 from arena_server.contest.field import pairings
-from arena_server.contest.lock import locked
-from arena_server.contest.phases import phase_of
+from arena_server.contest.phases import note_stall, phase_of
 from arena_server.contest.terms import Terms
 from arena_server.sandbox import Sandbox, describe_sandbox, open_sandbox
 from arena_server.scheduling.lineup import check_counts
@@ -35,7 +34,8 @@ def open_contest(
     check_counts(workers=workers)
     store = Store(folder, create=True)
     store.database.path.chmod(0o600)  # It holds the key, and everyone's code.
-    with locked(store):
+    with store.held():
+        note_stall(store, None)
         terms, strategies = _terms(file, store)
         wanted = describe_sandbox(sandbox, terms.sandbox, file.parent if file else Path())
         terms = terms.model_copy(update={"sandbox": wanted.section})

@@ -1,9 +1,10 @@
 """How far a contest has come. It only ever moves down this list."""
 
 import sqlite3
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from arena_server.store import Store
+from arena_server.store.damage import decoding, require
 from arena_server.store.store import read_setting, write_settings
 
 Phase: TypeAlias = Literal[
@@ -15,7 +16,10 @@ Phase: TypeAlias = Literal[
 
 
 def read_phase(db: sqlite3.Connection) -> Phase:
-    return read_setting(db, "phase") or "open"
+    phase: Phase = read_setting(db, "phase") or "open"
+    with decoding("the contest's phase"):
+        require(phase in get_args(Phase))
+    return phase
 
 
 def phase_of(store: Store) -> Phase:

@@ -11,6 +11,7 @@ from arena_proto.rules import ADVERSARY, LEARNER, Rules, Seat
 from arena_server.pairings import Entry
 from arena_server.sandbox.section import SandboxSection
 from arena_server.store import Store
+from arena_server.store.damage import require
 from arena_server.tournaments.hosted import LimitsSection
 
 SEATS: tuple[Seat, Seat] = (LEARNER, ADVERSARY)
@@ -22,7 +23,7 @@ class Terms(BaseModel):
     `lanes` are the house's strategies that can play several lanes on a stream.
     """
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
     key: str = Field(repr=False)
@@ -40,8 +41,15 @@ class Terms(BaseModel):
     @classmethod
     def kept_in(cls, store: Store) -> Self | None:
         """The terms under which `store` was last served, if it holds a contest."""
-        kept = store.setting("contest")
-        return cls.model_validate(kept) if kept else None
+        key = store.setting("key")
+
+        def load(kept: object) -> Terms:
+            terms = cls.model_validate(kept)
+            require(key in (None, terms.key))
+            return terms
+
+        terms: Self | None = store.setting("contest", load)
+        return terms
 
     @property
     def key_hash(self) -> str:

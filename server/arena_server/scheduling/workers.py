@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from multiprocessing import Pipe
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -58,18 +58,25 @@ class Pool:
         self._workers: list[_Worker] = []
 
     def submit(self, job: Task[T], progress: Progress) -> Future[T]:
-        for worker in self._workers:
-            if worker.idle:
-                with suppress(RuntimeError):  # It has died.
-                    return worker.submit(job, progress)
+        self._end([worker for worker in self._workers if worker.died_at_work])
+        for worker in [worker for worker in self._workers if worker.idle]:
+            try:
+                return worker.submit(job, progress)
+            except RuntimeError:  # It has died since its last job.
+                self._end([worker])
         self._workers.append(_Worker())
         return self._workers[-1].submit(job, progress)
 
     def close(self) -> None:
-        for worker in self._workers:
+        self._end(list(self._workers))
+
+    def _end(self, workers: list["_Worker"]) -> None:
+        """Stop `workers` if they still run, and free their pipes and threads."""
+        for worker in workers:
             worker.dismiss()
-        while self._workers:
-            self._workers.pop().join()
+        for worker in workers:
+            self._workers.remove(worker)
+            worker.join()
 
 
 class _Worker:
@@ -88,6 +95,11 @@ class _Worker:
     @property
     def idle(self) -> bool:
         return self._future is None or self._future.done()
+
+    @property
+    def died_at_work(self) -> bool:
+        last = self._future
+        return last is not None and last.done() and isinstance(last.exception(), BrokenExecutor)
 
     def submit(self, job: Task[T], progress: Progress) -> Future[T]:
         self._progress = progress

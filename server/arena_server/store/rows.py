@@ -2,16 +2,20 @@
 
 import json
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from arena_proto.arrays import Floats
+from arena_proto.limits import MAX_HORIZON
 from arena_proto.messages import Fault
-from arena_proto.rules import Rules
+from arena_proto.rules import ADVERSARY, LEARNER, Rules
 from arena_server.pairings import Entry, Pairing
-from arena_server.results import Action, Opening, Result
+from arena_server.results import CHECKPOINTS, Action, Opening, Result
+from arena_server.store.damage import decoding, require
 
 SCORES = "replicate, loss, policy_regret, pseudo_regret, best_action, switches, faults"
 DETAILS = "opening, curve"
@@ -29,8 +33,11 @@ def load_pairing(text: str) -> Pairing:
         Entry(**fields["learner"]),
         Entry(**fields["adversary"]),
     )
-    fields["rules"] = Rules(**fields["rules"])
-    return Pairing(**fields)
+    fields["rules"] = rules = Rules(**fields["rules"])
+    pairing = Pairing(**fields)
+    require(type(pairing.replicates) is int and pairing.replicates > 0)
+    require(all(getattr(rules, name) == value for name, value in pairing.point.items()))
+    return pairing
 
 
 def dump_result(result: Result) -> dict[str, Any]:
@@ -47,9 +54,19 @@ def dump_result(result: Result) -> dict[str, Any]:
     }
 
 
-def load_result(row: sqlite3.Row) -> Result:
-    """The result in a `row` that starts with `SCORES` and `DETAILS`, or two NULLs for those."""
+def load_results(pairing: Pairing, matches: Sequence[sqlite3.Row]) -> list[Result]:
+    """The results in rows that start with `SCORES` and `DETAILS`, or two NULLs for those."""
+    with decoding(f"a match of the pairing {pairing.id}"):
+        curve_bytes = 8 * min(CHECKPOINTS, pairing.rules.horizon)
+        if curves := [row[8] for row in matches if row[8] is not None]:
+            require(all(len(row[8]) == curve_bytes * (row[1] is not None) for row in matches))
+            _doubles(b"".join(curves))
+        return list(map(_load_result, matches))
+
+
+def _load_result(row: sqlite3.Row) -> Result:
     replicate, loss, policy_regret, pseudo_regret, best, switches, faults, opening, curve = row[:9]
+    require(type(loss) is type(policy_regret) is float or (loss is None and faults))
     return Result(
         replicate=replicate,
         loss=loss,
@@ -57,10 +74,23 @@ def load_result(row: sqlite3.Row) -> Result:
         pseudo_regret=pseudo_regret,
         best_action=_action(best),
         switches=switches,
-        faults=tuple(Fault(**fault) for fault in json.loads(faults)) if faults else (),
+        faults=tuple(map(_load_fault, json.loads(faults))) if faults else (),
         curve=np.frombuffer(curve, "<f8") if curve else _NO_CURVE,
         opening=_load_opening(opening) if opening else None,
     )
+
+
+def _load_fault(fields: dict[str, Any]) -> Fault:
+    fault = Fault(**fields)
+    require(fault.seat in (LEARNER, ADVERSARY) and type(fault.round) is int)
+    return fault
+
+
+def _doubles(packed: bytes) -> Floats:
+    """No figure of a match is larger than its horizon, and most doubles are."""
+    numbers = np.frombuffer(packed, "<f8")
+    require(np.abs(numbers).max(initial=0) <= MAX_HORIZON)
+    return numbers
 
 
 def _dump_opening(opening: Opening) -> bytes:
@@ -75,8 +105,9 @@ def _dump_opening(opening: Opening) -> bytes:
 
 
 def _load_opening(packed: bytes) -> Opening:
-    numbers = np.frombuffer(packed, "<f8")
+    numbers = _doubles(packed)
     dimension, rounds = int(numbers[0]), int(numbers[1])
+    require(len(numbers) == 2 + rounds * (2 + (dimension or 1)))
     losses, observed = numbers[2 : 2 + 2 * rounds].reshape(2, rounds).tolist()
     played = numbers[2 + 2 * rounds :]
     actions = (

@@ -4,29 +4,47 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from arena_proto.errors import InputError
+from arena_proto.rules import ADVERSARY, LEARNER
 from arena_proto.spec import parse
+from arena_server.escaping import printable
 from arena_server.pairings import Pairing, Played, Record
 from arena_server.results import Result
 from arena_server.store import rows
+from arena_server.store.damage import decoding, require
 from arena_server.store.database import Database
 from arena_server.store.environment import environment
+from arena_server.store.lock import locked
 from arena_server.strategies import Strategy
+
+SECRET = "secret until the contest closes"
+"""Stands in for the key in the pairings of a contest that is not closed."""
 
 
 class Store:
-    def __init__(self, folder: str | os.PathLike[str], *, create: bool = False) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str], *, create: bool = False, read_only: bool = False
+    ) -> None:
+        """With `read_only`, it may be on a read-only disk, and keeps its format."""
         self.folder = Path(folder)
-        self.database = Database(self.folder, create)
+        self.database = Database(self.folder, create, read_only)
 
-    def setting(self, name: str) -> Any:
-        """The value last set for `name`, or None."""
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Be the one process that plays its matches, or else raise `InUse`."""
+        with locked(self.folder), self.database.kept_open():
+            yield
+
+    def setting(self, name: str, load: Callable[[Any], Any] | None = None) -> Any:
+        """The value last set for `name`, or None. `load` makes an object of the value."""
         with self.database.reading() as db:
-            return read_setting(db, name)
+            return read_setting(db, name, load)
 
     def set_plan(
         self,
@@ -77,60 +95,103 @@ class Store:
             )
 
     def record(self, *, curves: bool = True) -> Record:
-        """The tournament as far as it has been played. Standings need no `curves` or openings."""
+        """The tournament as far as it has been played. Standings need no `curves` or openings.
+
+        All that is shown of a store is made from this, so it holds no key that is still secret.
+        """
         query = f"""SELECT {rows.SCORES}, {rows.DETAILS if curves else "NULL, NULL"}, environment
             FROM matches WHERE pairing = ? AND replicate < ? ORDER BY replicate"""
         played, used = [], set()
         with self.database.reading() as db:
-            for planned in db.execute("SELECT pairing FROM plan ORDER BY position").fetchall():
-                pairing = rows.load_pairing(planned["pairing"])
+            secret = _is_secret(db)
+            for pairing in _plan(db):
                 matches = db.execute(query, [pairing.id, pairing.replicates]).fetchall()
                 used |= {match[-1] for match in matches}
-                played.append(Played(pairing, tuple(map(rows.load_result, matches))))
+                results = tuple(rows.load_results(pairing, matches))
+                played.append(Played(_without_key(pairing) if secret else pairing, results))
             known = db.execute("SELECT id, description FROM environments").fetchall()
-        environments = [json.loads(row["description"]) for row in known if row["id"] in used]
-        return Record(self.setting("name") or "Tournament", played, environments)
+            with decoding("an environment"):
+                environments = [dict(json.loads(text)) for id, text in known if id in used]
+            return Record(read_setting(db, "name") or "Tournament", played, environments)
+
+    def shown(self, pairing: Pairing) -> Pairing:
+        """`pairing` as it may be shown, which is without its key while that is secret."""
+        with self.database.reading() as db:
+            return _without_key(pairing) if _is_secret(db) else pairing
 
     def results(self, pairings: Iterable[Pairing]) -> list[list[Result]]:
         """What each of `pairings` has played so far."""
         query = f"""SELECT {rows.SCORES}, {rows.DETAILS}
             FROM matches WHERE pairing = ? AND replicate < ? ORDER BY replicate"""
         with self.database.reading() as db:
-            found = [db.execute(query, [p.id, p.replicates]).fetchall() for p in pairings]
-        return [list(map(rows.load_result, matches)) for matches in found]
+            return [
+                rows.load_results(p, db.execute(query, [p.id, p.replicates]).fetchall())
+                for p in pairings
+            ]
 
     def match(self, name: str) -> tuple[Pairing, Result]:
         """The match called `name`, whether or not it is still in the plan."""
+        id, _, replicate = printable(name.strip()).partition("-")
         with self.database.reading() as db:
             row = db.execute(
                 f"""SELECT {rows.SCORES}, {rows.DETAILS}, pairings.pairing AS described
                 FROM matches JOIN pairings ON pairings.id = matches.pairing
                 WHERE matches.pairing = ? AND replicate = ?""",
-                name.strip().partition("-")[::2],
+                [id, replicate],
             ).fetchone()
-        if row is None:
-            raise InputError(
-                f'{self.folder} has no match "{name}"; '
-                "the names are in the match column of `arena export`"
-            )
-        return rows.load_pairing(row["described"]), rows.load_result(row)
+            if row is None:
+                raise InputError(
+                    f'{self.folder} has no match "{name}"; '
+                    "the names are in the match column of `arena export`"
+                )
+            with decoding(f"the pairing {id}"):
+                pairing = rows.load_pairing(row["described"])
+                require(pairing.id == id)
+            return pairing, rows.load_results(pairing, [row])[0]
 
     def strategy(self, id: str) -> Strategy:
         """A strategy with its files as they were when it played."""
-        with self.database.reading() as db:
+        with self.database.reading() as db, decoding(f"the strategy {id}"):
             row = db.execute("SELECT * FROM strategies WHERE id = ?", [id]).fetchone()
             query = "SELECT content FROM files WHERE digest = ?"
-            files = {
-                path: db.execute(query, [digest]).fetchone()["content"]
-                for path, digest in json.loads(row["files"]).items()
-            }
-        spec = parse(row["spec"])
+            files = {}
+            for path, digest in json.loads(row["files"]).items():
+                files[path] = db.execute(query, [digest]).fetchone()["content"]
+                require(hashlib.sha256(files[path]).hexdigest() == digest)
+            require(row["seat"] in (LEARNER, ADVERSARY))
+            spec = parse(row["spec"])
         return Strategy(seat=row["seat"], id=id, spec=spec, folder=row["folder"], files=files)
 
 
-def read_setting(db: sqlite3.Connection, name: str) -> Any:
+def _plan(db: sqlite3.Connection) -> list[Pairing]:
+    planned = [text for (text,) in db.execute("SELECT pairing FROM plan ORDER BY position")]
+    with decoding("the plan"):
+        pairings = list(map(rows.load_pairing, planned))
+        # `set_plan` wrote each twice, so damage shows even where it leaves valid JSON.
+        query = "SELECT 1 FROM pairings WHERE id = ? AND pairing = ?"
+        for both in {p.id: text for p, text in zip(pairings, planned, strict=True)}.items():
+            require(db.execute(query, both).fetchone())
+    return pairings
+
+
+def _is_secret(db: sqlite3.Connection) -> bool:
+    """The final's key follows from the ladder's, so both are secret until the final has ended."""
+    return bool(read_setting(db, "contest")) and read_setting(db, "phase") != "closed"
+
+
+def _without_key(pairing: Pairing) -> Pairing:
+    shown = replace(pairing, key=SECRET)
+    vars(shown)["id"] = pairing.id  # Its matches keep their names, which hash the real key.
+    return shown
+
+
+def read_setting(
+    db: sqlite3.Connection, name: str, load: Callable[[Any], Any] | None = None
+) -> Any:
     row = db.execute("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
-    return json.loads(row["value"]) if row else None
+    with decoding(f'the setting "{name}"'):
+        value = json.loads(row["value"]) if row else None
+        return load(value) if load and value is not None else value
 
 
 def write_settings(db: sqlite3.Connection, settings: Mapping[str, Any]) -> None:

@@ -1,9 +1,11 @@
 """The tournament file."""
 
 import itertools
+import math
 import os
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -14,12 +16,26 @@ from arena_proto.errors import InputError
 from arena_proto.limits import MAX_REPLICATES
 from arena_proto.needs import Settings
 from arena_proto.rules import as_whole
+from arena_proto.spec import parse
+from arena_proto.sweeps import count_entries
 from arena_server.pairings import Scalar
 from arena_server.sandbox.section import SandboxSection
 from arena_server.tournaments.hosted import ContestSection, LimitsSection
-from arena_server.tournaments.sections import Section, as_entry, as_list
+from arena_server.tournaments.sections import (
+    MAX_DEPTH,
+    TOO_DEEP,
+    TOO_LONG,
+    Section,
+    as_entry,
+    as_list,
+)
 
 MAX_FILE_BYTES = 2**20
+MAX_PAIRINGS = 1_000_000
+
+# tomllib's time and memory grow with the square of the parts in a dotted key.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_DEEP_KEY = re.compile(rf"(?<![^\n,{{\[])(?:{_KEY_PART}){{{MAX_DEPTH}}}")
 
 T = TypeVar("T")
 
@@ -56,8 +72,9 @@ class GameSection(Section):
         """Each point of the sweep: the values swept, and all that is set there."""
         given = self.model_dump(exclude_none=True)
         for name, values in given.items():
-            if repeated := [value for i, value in enumerate(values) if value in values[:i]]:
-                raise InputError(f"{name} lists {repeated[0]!r} twice")
+            for written, times in Counter(map(repr, values)).items():
+                if times > 1:
+                    raise InputError(f"{name} lists {written} twice")
         for values in itertools.product(*given.values()):
             point = dict(zip(given, values, strict=True))
             yield {name: v for name, v in point.items() if len(given[name]) > 1}, Settings(**point)
@@ -74,17 +91,26 @@ class TournamentFile(Section):
     limits: LimitsSection = LimitsSection()
     sandbox: SandboxSection = SandboxSection()
 
+    def check_size(self) -> None:
+        """Refuse too many pairings, by counting them before any is made."""
+        learners, adversaries = (
+            sum(count_entries(parse(one.spec)) if isinstance(one.spec, str) else 1 for one in seat)
+            for seat in (self.learners, self.adversaries)
+        )
+        points = math.prod(len(values) for _, values in self.game if values)
+        if learners * adversaries * points > MAX_PAIRINGS:
+            raise InputError(
+                f"learners × adversaries × points of [game] is {learners:,} × {adversaries:,} × "
+                f"{points:,}, past the limit of {MAX_PAIRINGS:,} pairings"
+            )
+
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = _read_text(path)
+    if _DEEP_KEY.search(text):
+        raise InputError(f"{path}: {TOO_DEEP}")
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is past the limit of 1 MiB for a tournament file")
-        text = path.read_text(encoding="utf-8-sig")
         return tomllib.loads(text)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         escape = any(word in str(error) for word in ("Unescaped", "hex value", "Unicode scalar"))
         hint = "; a path with backslashes goes in 'single quotes'" if escape else ""
@@ -92,3 +118,20 @@ def read_toml(path: Path) -> dict[str, Any]:
         at = re.search(r"at line (\d+)", str(error))
         line = " in " + ascii(text.split("\n")[int(at[1]) - 1][:200]) if at else ""
         raise InputError(f"{path} is not valid TOML: {error}{line}{hint}") from None
+    except RecursionError:
+        raise InputError(f"{path}: {TOO_DEEP}") from None
+    except ValueError:  # From `int`, which reads only so many digits.
+        raise InputError(f"{path}: {TOO_LONG}") from None
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)  # A device or a pipe has no size to ask for.
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is past the limit of 1 MiB for a tournament file")
+    return text

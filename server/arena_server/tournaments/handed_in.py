@@ -1,15 +1,25 @@
 """A folder of other people's bots: entering each one, and keeping them apart."""
 
 import glob
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from arena_proto.errors import InputError
 from arena_proto.spec import Spec
 from arena_server.strategies import Strategy
 from arena_server.strategies.bundles import is_litter
 from arena_server.strategies.paths import named_paths
-from arena_server.tournaments.file import Listed
+from arena_server.tournaments.file import Listed, TournamentFile
+
+
+def read_tournament(values: Mapping[str, Any], source: str, folder: Path) -> TournamentFile:
+    """The tournament or contest that `values` describe, with its patterns matched in `folder`."""
+    file = TournamentFile.read(values, source)
+    seats = {"learners": file.learners, "adversaries": file.adversaries}
+    file = file.model_copy(update={seat: expand_patterns(seats[seat], folder) for seat in seats})
+    file.check_size()
+    return file
 
 
 def expand_patterns(listed: Iterable[Listed], folder: Path) -> list[Listed]:

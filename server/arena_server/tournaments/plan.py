@@ -1,18 +1,14 @@
 """From a tournament file to its pairings."""
 
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER
 from arena_server.entries import enter_all
 from arena_server.hosting.hosts import Host
 from arena_server.pairings import Pairing
 from arena_server.scheduling.lineup import Lineup
 from arena_server.tournaments.file import TournamentFile
-
-MAX_PAIRINGS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -25,10 +21,7 @@ def plan(file: TournamentFile, folder: Path, key: str, host: Host) -> Plan:
     """Every pairing of `file`, whose paths are relative to `folder`. All bad input shows here."""
     learners = enter_all(LEARNER, [(one.spec, one.label) for one in file.learners], folder)
     adversaries = enter_all(ADVERSARY, [(one.spec, one.label) for one in file.adversaries], folder)
-    most_points = MAX_PAIRINGS // (len(learners) * len(adversaries))
-    points = list(itertools.islice(file.game.points(), most_points + 1))
-    if len(points) > most_points:
-        raise InputError(f"the tournament has more than {MAX_PAIRINGS:,} pairings")
+    points = list(file.game.points())
     lineup = Lineup([strategy for _, strategy in learners + adversaries], host)
     pairings = [
         Pairing(

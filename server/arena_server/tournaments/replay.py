@@ -45,11 +45,11 @@ def replay(
             trace=parts,
         )
         [replayed] = job.run()
-    return Replay(pairing, stored, replayed)
+    return Replay(store.shown(pairing), stored, replayed)
 
 
 def _host(store: Store, kind: str | None) -> Host:
-    sandbox = Sandbox.from_setting(kept) if (kept := store.setting("sandbox")) else None
+    sandbox: Sandbox | None = store.setting("sandbox", Sandbox.from_setting)
     if kind and not (sandbox and sandbox.kind == kind):
         # An interpreter or an image belongs to the sandbox that it was named for.
         section = sandbox.section if sandbox else SandboxSection()
@@ -57,7 +57,7 @@ def _host(store: Store, kind: str | None) -> Host:
         sandbox = open_sandbox(kind, section, hidden=[store.folder])
     if terms := Terms.kept_in(store):
         return OverGrpc(sandbox or Unconfined(), terms.limits.clock, terms.house_strategies)
-    limits = LimitsSection.model_validate(store.setting("limits") or {})
+    limits = store.setting("limits", LimitsSection.model_validate) or LimitsSection()
     return choose_host(False, store.setting("move_seconds"), sandbox, limits.clock)
 
 

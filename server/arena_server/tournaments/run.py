@@ -17,8 +17,9 @@ from arena_server.scheduling.lineup import check_counts
 from arena_server.scheduling.scheduler import Scheduler, Watcher, cores, play_jobs
 from arena_server.store import Store
 from arena_server.store.database import FILE_NAME
+from arena_server.store.lock import InUse
 from arena_server.tournaments.file import GameSection, TournamentFile, read_toml
-from arena_server.tournaments.handed_in import check_apart, expand_patterns
+from arena_server.tournaments.handed_in import check_apart, read_tournament
 from arena_server.tournaments.plan import Plan, plan
 from arena_server.tracebacks import Tracebacks
 
@@ -51,10 +52,13 @@ def tournament(
     described = _describe(Path(file) if file else None, home, keys)
     with ExitStack() as stack:
         folder = Path(store or stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-")))
-        key = _key(described, folder)
+        kept = None
+        if (folder / FILE_NAME).exists():
+            stack.enter_context((kept := Store(folder)).held())
+        key = _key(described, kept)
         hidden = [folder, Path(file)] if file else [folder]
         confining = None
-        if _wants_sandbox(sandbox, described, folder):
+        if _wants_sandbox(sandbox, described, kept):
             check_secret(key)
             confining = open_sandbox(sandbox, described.sandbox, folder=home, hidden=hidden)
         host = choose_host(in_process, move_seconds, confining, described.limits.clock)
@@ -65,7 +69,10 @@ def tournament(
         planned = plan(described, home, key, host)
         strategies = planned.lineup.strategies.values()
         check_apart([strategy for strategy in strategies if host.confines(strategy)], hidden)
-        kept = Store(folder, create=True)
+        if kept is None:  # Made only now, so that a mistaken file leaves no store.
+            stack.enter_context((kept := Store(folder, create=True)).held())
+            if kept.setting("key"):
+                raise InUse(f"another arena began the store {folder} meanwhile; run this again")
         settings = {
             "name": described.name or (Path(file).stem if file else None),
             "key": key,
@@ -95,30 +102,23 @@ def _describe(file: Path | None, home: Path, keys: dict[str, Any]) -> Tournament
     values = read_toml(file) if file else {}
     rules = {name: keys.pop(name) for name in GameSection.model_fields if name in keys}
     values |= keys
-    if rules:
+    if rules and isinstance(values.get("game", {}), Mapping):
         values["game"] = {**values.get("game", {}), **rules}
-    described = TournamentFile.read(values, str(file or "tournament"))
-    seats = ("learners", "adversaries")
-    listed = {seat: expand_patterns(getattr(described, seat), home) for seat in seats}
-    return described.model_copy(update=listed)
+    return read_tournament(values, str(file or "tournament"), home)
 
 
-def _key(described: TournamentFile, folder: Path) -> str:
+def _key(described: TournamentFile, store: Store | None) -> str:
     """The file's seed, or else the one that the store began with."""
     if described.seed is not None:
         return str(described.seed)
-    return _setting(folder, "own_key") or _setting(folder, "key") or new_key()
+    return (store and (store.setting("own_key") or store.setting("key"))) or new_key()
 
 
-def _wants_sandbox(kind: str | None, described: TournamentFile, folder: Path) -> bool:
+def _wants_sandbox(kind: str | None, described: TournamentFile, store: Store | None) -> bool:
     """Whether to confine bots. A flag forgotten on a second run must not set them free."""
     if kind is not None:
         return kind != "none"
-    return "sandbox" in described.model_fields_set or bool(_setting(folder, "sandbox"))
-
-
-def _setting(folder: Path, name: str) -> Any:
-    return Store(folder).setting(name) if (folder / FILE_NAME).exists() else None
+    return "sandbox" in described.model_fields_set or bool(store and store.setting("sandbox"))
 
 
 def _missing(planned: Plan, store: Store, host: Host, retry_faults: bool) -> list[Job]:

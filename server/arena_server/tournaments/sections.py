@@ -8,6 +8,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from arena_proto.errors import InputError, suggest
 
+MAX_DEPTH = 32
+MAX_DIGITS = 4_300  # Python prints no longer number.
+TOO_DEEP = f"lists and tables nest at most {MAX_DEPTH} deep"
+TOO_LONG = f"a number has at most {MAX_DIGITS:,} digits"
+
+_TOO_LARGE = 10**MAX_DIGITS
+
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -15,6 +22,7 @@ class Section(BaseModel):
     @classmethod
     def read(cls, values: Mapping[str, Any], source: str) -> Self:
         """The section that holds `values`, which came from `source`."""
+        _check_limits(values, source)
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -48,6 +56,17 @@ def as_list(value: object) -> object:
 
 def as_entry(value: object) -> object:
     return value if isinstance(value, Mapping) else {"spec": value}
+
+
+def _check_limits(value: object, source: str, depth: int = 0) -> None:
+    """Refuse a `value` that no later message could quote."""
+    if isinstance(value, int) and abs(value) >= _TOO_LARGE:
+        raise InputError(f"{source}: {TOO_LONG}")
+    if isinstance(value, Mapping | list | tuple):
+        if depth == MAX_DEPTH:
+            raise InputError(f"{source}: {TOO_DEEP}")
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            _check_limits(inner, source, depth + 1)
 
 
 def _describe(error: Mapping[str, Any]) -> str:

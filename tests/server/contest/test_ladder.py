@@ -12,8 +12,7 @@ import pytest
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
 from arena_server.contest import access, closing, ladder, submissions
-from arena_server.contest.lock import locked
-from arena_server.contest.phases import phase_of, stall_of
+from arena_server.contest.phases import move_on, phase_of, stall_of
 from arena_server.entries import enter
 from arena_server.hosting.hosts import InProcess
 from arena_server.sandbox import Sandbox, SandboxSection
@@ -128,14 +127,18 @@ def test_at_the_deadline_a_trial_still_pending_is_played_and_then_the_final(
 
 @pytest.mark.timeout(60)
 @pytest.mark.parametrize("trial", ["pending", "passed"])
-def test_close_says_why_a_server_with_no_sandbox_cannot_finish(playing, send, store, trial):
+def test_close_says_why_a_server_with_no_sandbox_cannot_finish(
+    playing, send, store, trial, monkeypatch
+):
     submissions.judge(store, send(0), trial, "")
-    with locked(store), playing(sandbox=False) as running:
+    with store.held(), playing(sandbox=False) as running:
         wait_until(lambda: running.revision)
         with pytest.raises(HostError, match="no working sandbox"):
             closing.close(store, 1, lambda *_: None)
-    with locked(store):
-        assert stall_of(store) is None
+    assert stall_of(store)
+    monkeypatch.setattr(closing, "_play_out", lambda *_: move_on(store, phase_of(store), "closed"))
+    closing.close(store, 1, lambda *_: None)
+    assert stall_of(store) is None
 
 
 def test_the_final_waits_for_a_version_whose_trial_the_host_failed_at(

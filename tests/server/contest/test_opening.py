@@ -99,7 +99,7 @@ def test_a_store_serves_one_contest_at_a_time_and_no_tournament(file, store, tmp
 
     with (
         open_contest(file(CONTEST), store.folder, "none"),
-        pytest.raises(InputError, match="another arena is serving"),
+        pytest.raises(InputError, match="another arena is using"),
     ):
         opened(store.folder)
     with pytest.raises(InputError, match="holds a contest"):
@@ -141,3 +141,19 @@ def test_a_mistyped_address_or_certificate_is_named(tmp_path):
         Tls.of(tmp_path / "cert.pem", None)
     with pytest.raises(InputError, match="certificate and its"):
         Tls.of(tmp_path / "a", tmp_path / "b")
+
+
+def test_a_pattern_enters_each_bot_in_the_house_and_in_practice(file, tmp_path):
+    (tmp_path / "bots").mkdir()
+    for name in ("ann", "bo"):
+        (tmp_path / "bots" / f"{name}.py").write_text(learner(top=f"# {name}"))
+    text = """
+        learners = ["bots/*.py"]
+        adversaries = ["bernoulli"]
+        contest.practice = [{ spec = "bots/b*", seat = "learner" }]
+    """
+    terms, _ = draft(file(text), None)
+    played = arena_server.tournament(file(text), in_process=True, horizon=1, replicates=1).played
+    assert terms.house["learner"] == [each.pairing.learner for each in played]
+    assert [entry.label for entry in terms.house["learner"]] == ["ann", "bo"]
+    assert practice(terms) == {"learner": ["bo"], "adversary": []}
