@@ -11,6 +11,7 @@ services:
       - /tmp
     ports:
       # Tokens cross these ports, so turn on TLS before you set ARENA_BIND=0.0.0.0.
+      # Docker publishes them whatever ufw allows.
       - "${ARENA_BIND:-127.0.0.1}:50051:50051"
       - "${ARENA_BIND:-127.0.0.1}:8080:8080"
     restart: unless-stopped

@@ -82,6 +82,9 @@ def test_with_no_arguments_it_hosts_a_contest_as_an_ordinary_user(run):
     await_health(container)
     assert container.exec_run(["id", "-u"]).output.strip() == b"10001"
     assert re.search(rb"sandbox\W+bubblewrap", container.logs())
+    # The engine's soft limit is too low for the default contest, so the server has raised it.
+    assert container.exec_run(["sh", "-c", "ulimit -n"]).output.strip() == b"1024"
+    assert b"too few open files" not in container.logs()
     terminate(container)
 
 

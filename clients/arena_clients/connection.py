@@ -12,6 +12,7 @@ import grpc
 
 from arena_clients.guarded import Guarded
 from arena_proto.bandit_arena.v1.referee_pb2_grpc import RefereeServiceStub
+from arena_proto.keepalive import ping_options
 from arena_proto.messages import Bot, Score
 from arena_proto.rules import LEARNER, Seat
 from arena_proto.wire import codec_for
@@ -21,11 +22,15 @@ _LOCAL = ("unix:", "localhost:", "127.", "[::1]:")
 
 @dataclass(frozen=True)
 class Address:
-    """Where a referee listens. Under `tls`, `roots` is a certificate file to trust it by."""
+    """Where a referee listens. Under `tls`, `roots` is a certificate file to trust it by.
+
+    With `ping_seconds`, a channel pings after so much silence, and so notices a dropped link.
+    """
 
     server: str
     tls: bool = False
     roots: Path | None = None
+    ping_seconds: float | None = None
 
     @property
     def local(self) -> bool:
@@ -42,6 +47,8 @@ class Address:
     def _open(self, api: Any) -> Any:
         # Otherwise `http_proxy` would capture even loopback.
         options = [("grpc.enable_http_proxy", 0)] if self.local else []
+        if self.ping_seconds:
+            options += ping_options(self.ping_seconds)
         if not self.tls:
             return api.insecure_channel(self.server, options)
         credentials = grpc.ssl_channel_credentials(self.roots.read_bytes() if self.roots else None)

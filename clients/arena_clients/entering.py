@@ -2,6 +2,7 @@
 
 import time
 
+from arena_clients.lobby import with_pings
 from arena_clients.remote import CALL_SECONDS, Remote
 from arena_proto.bandit_arena.v1 import contest_pb2 as pb
 from arena_proto.bandit_arena.v1.contest_pb2_grpc import ContestServiceStub
@@ -20,7 +21,7 @@ def submit(
     first = pb.SubmitRequest(file_name=name, seat=seat or "", main=main or "", size=len(content))
     starts = range(0, len(content), _PIECE_BYTES)
     rest = [pb.SubmitRequest(content=content[start : start + _PIECE_BYTES]) for start in starts]
-    with remote.calling() as channel:
+    with with_pings(remote).calling() as channel:
         answer = ContestServiceStub(channel).Submit(iter([first, *rest]), metadata=remote.metadata)
     return answer.submission
 

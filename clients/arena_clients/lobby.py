@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import cast
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import grpc
 
 from arena_clients.connection import Ticket
 from arena_clients.remote import CALL_SECONDS, Remote
 from arena_proto.bandit_arena.v1 import lobby_pb2 as pb
 from arena_proto.bandit_arena.v1.lobby_pb2_grpc import LobbyServiceStub
 from arena_proto.errors import HostError, InputError
+from arena_proto.keepalive import SLOW_PING_SECONDS
 from arena_proto.messages import Fault, Outcome
 from arena_proto.rules import UNBOUNDED, Body, Rules, Seat
 from arena_proto.wire.shared import decode_kind
@@ -38,7 +41,12 @@ class Booking:
 
     ticket: Ticket
     opponent: str
-    _steps: Iterator[pb.ReserveResponse] = field(repr=False)
+    _steps: Any = field(repr=False)
+
+    @property
+    def lost(self) -> bool:
+        """Whether the call to the server has failed, in which case `outcome` says how."""
+        return bool(self._steps.done() and self._steps.code() != grpc.StatusCode.OK)
 
     def outcome(self) -> Outcome:
         """Wait for the end of the match. Raises a `HostError` if it was called off."""
@@ -54,9 +62,19 @@ class Booking:
         return Outcome(loss, policy, pseudo, tuple(faults))
 
 
-def published(remote: Remote) -> Published:
+def with_pings(remote: Remote) -> Remote:
+    """`remote` for a call with no deadline: it pings as often as its server allows."""
+    seconds = _get_rules(remote).ping_seconds or SLOW_PING_SECONDS
+    return replace(remote, address=replace(remote.address, ping_seconds=seconds))
+
+
+def _get_rules(remote: Remote) -> pb.GetRulesResponse:
     with remote.calling() as channel:
-        answer = LobbyServiceStub(channel).GetRules(pb.GetRulesRequest(), timeout=CALL_SECONDS)
+        return LobbyServiceStub(channel).GetRules(pb.GetRulesRequest(), timeout=CALL_SECONDS)
+
+
+def published(remote: Remote) -> Published:
+    answer = _get_rules(remote)
     given, clock = answer.rules, answer.clock
     rules = Rules(
         arms=given.arms,
@@ -96,6 +114,7 @@ def reserve(
     request = pb.ReserveRequest(seat=seat, against=against or "")
     if room is not None:
         request.room = room
+    remote = with_pings(remote)
     with remote.calling() as channel:
         steps = LobbyServiceStub(channel).Reserve(request, metadata=remote.metadata)
         while (step := next(steps)).HasField("waiting"):

@@ -86,6 +86,8 @@ class Remote:
         server, details = self.address.server, error.details()
         if error.code() != grpc.StatusCode.UNAVAILABLE:
             return f"the arena at {server} failed: {details}"
+        if self.address.ping_seconds:  # The server named that interval, so it was there.
+            return f"lost the connection to {server} ({details})"
         if self.address.tls:
             tls = "a certificate that this machine trusts (--tls-roots names one)"
         else:

@@ -3,8 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+# Not on first use, because `arena_proto` must configure gRPC before any module imports that.
+from arena_proto.errors import HostError, InputError
+
 if TYPE_CHECKING:
-    from arena_proto.errors import HostError, InputError
     from arena_server.local_referee import LocalReferee
     from arena_server.notebook import frame, plot
     from arena_server.pairings import Record
@@ -27,8 +29,6 @@ __all__ = [
 
 # Imported on first use, so that `arena --help` loads neither numpy nor gRPC.
 _HOMES = {
-    "HostError": "arena_proto.errors",
-    "InputError": "arena_proto.errors",
     "LocalReferee": "arena_server.local_referee",
     "Record": "arena_server.pairings",
     "Result": "arena_server.results",

@@ -3,12 +3,14 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from arena_proto.errors import HostError, InputError
 from arena_server.cli import contest, demo, listing, play, reproduce, results, tournament, workbench
 from arena_server.escaping import printable
+from arena_server.open_files import raise_limit
 
 app = typer.Typer(
     help="Bandit Arena: adversarial bandits with composite anonymous delayed feedback.",
@@ -30,7 +32,28 @@ for area in (workbench, reproduce, contest):
 BAD_INPUT, HOST_FAILURE = 2, 3
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"bandit-arena {version('bandit-arena')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Declare the options that come before a command."""
+
+
 def main() -> None:
+    raise_limit()
     # A process has one core's worth of small arrays, where threads only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -12,8 +12,7 @@ from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.cli import options, remote
 
 if TYPE_CHECKING:
-    from arena_clients.connection import Ticket
-    from arena_clients.lobby import Published
+    from arena_clients.lobby import Booking, Published
     from arena_server.strategies import Strategy
 
 
@@ -53,7 +52,7 @@ def connect(
     matches = []
     for replicate in range(replicates):
         with reserve(host, strategy.seat, against=against, room=room, waiting=waiting) as booking:
-            _play(strategy, booking.ticket)
+            _play(strategy, booking)
             matches.append(Result(replicate=replicate, **vars(booking.outcome())))
     opponent, rules = booking.opponent or None, offer.rules.to_dict()
     faults = dict.fromkeys(fault for match in matches for fault in match.faults)
@@ -96,7 +95,7 @@ def _seated(spec: str, seat: Seat | None, against: str | None, offer: "Published
     return strategy
 
 
-def _play(strategy: "Strategy", ticket: "Ticket") -> None:
+def _play(strategy: "Strategy", booking: "Booking") -> None:
     """A Python bot plays in this process, where a debugger can reach it."""
     import asyncio
     from contextlib import redirect_stdout, suppress
@@ -109,8 +108,10 @@ def _play(strategy: "Strategy", ticket: "Ticket") -> None:
     from arena_server.hosting.launch import Unconfined
 
     async def run_program() -> None:
-        async with Unconfined().launch(strategy, ticket.to_environment()) as running:
-            await asyncio.shield(running.exit)
+        async with Unconfined().launch(strategy, booking.ticket.to_environment()) as running:
+            # A program may send no pings of its own, and would then wait for ever.
+            while not (running.exit.done() or booking.lost):
+                await asyncio.wait([running.exit], timeout=1)
 
     if strategy.spec.name == "program":
         asyncio.run(run_program())
@@ -118,4 +119,4 @@ def _play(strategy: "Strategy", ticket: "Ticket") -> None:
     build = learner_bot if strategy.seat == LEARNER else adversary_bot
     # If the stream breaks, the reservation says why.
     with redirect_stdout(sys.stderr), suppress(grpc.RpcError):
-        asyncio.run(take_seat(ticket, lambda: build(strategy.spec)))
+        asyncio.run(take_seat(booking.ticket, lambda: build(strategy.spec)))

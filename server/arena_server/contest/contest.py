@@ -66,7 +66,7 @@ class Contest:
     def __init__(
         self, store: Store, terms: Terms, sandbox: Sandbox | None, refusal: str | None, workers: int
     ) -> None:
-        self.store, self.terms = store, terms
+        self.store, self.terms, self.workers = store, terms, workers
         self.about = About(
             name=terms.name,
             rules=terms.rules,

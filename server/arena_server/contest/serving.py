@@ -17,6 +17,7 @@ import structlog
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from arena_proto import keepalive
 from arena_proto.bandit_arena.v1 import contest_pb2_grpc, lobby_pb2_grpc
 from arena_proto.errors import HostError
 from arena_server.contest.contest import Contest
@@ -26,6 +27,7 @@ from arena_server.contest.terms import SEATS
 from arena_server.hosting.door import Door, PublicReferee
 from arena_server.hosting.over_grpc import private_venue
 from arena_server.hosting.service import listen, new_server
+from arena_server.open_files import Capacity, raise_limit
 from arena_server.practice.house import House
 from arena_server.practice.lobby import Lobby
 from arena_server.practice.service import LobbyService
@@ -35,7 +37,6 @@ log = structlog.get_logger()
 SERVICES = [f"bandit_arena.v1.{name}Service" for name in ("Referee", "Lobby", "Contest")]
 
 _GRACE_SECONDS = 2
-_WEB_CONNECTIONS = 512
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,10 +54,12 @@ async def serve(contest: Contest, site: Site, ready: Callable[[Site], None]) -> 
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    capacity = _capacity(contest)
     async with AsyncExitStack() as stack:
-        site = replace(site, referee=await stack.enter_async_context(_referee(contest, site)))
+        referee = await stack.enter_async_context(_referee(contest, site, capacity))
+        site = replace(site, referee=referee)
         if site.web:
-            site = replace(site, web=stack.enter_context(_pages(contest, site, site.web)))
+            site = replace(site, web=stack.enter_context(_pages(contest, site, site.web, capacity)))
         stack.enter_context(contest.playing())
         if not site.tls and not all(end.local for end in (site.referee, site.web) if end):
             log.warning("tokens and code cross the network in plain text", remedy="--tls-cert")
@@ -75,9 +78,23 @@ async def serve(contest: Contest, site: Site, ready: Callable[[Site], None]) -> 
     log.info("stopped")
 
 
+def _capacity(contest: Contest) -> Capacity:
+    wanted = contest.terms.limits.practice_matches
+    capacity = Capacity.within(raise_limit(), wanted, contest.workers)
+    if capacity.practice_matches < wanted:
+        log.warning(
+            "too few open files",
+            limit=capacity.limit,
+            practice_matches=capacity.practice_matches,
+            remedy=capacity.remedy,
+        )
+    return capacity
+
+
 @asynccontextmanager
-async def _referee(contest: Contest, site: Site) -> AsyncIterator[Endpoint]:
-    terms, limits = contest.terms, contest.terms.limits
+async def _referee(contest: Contest, site: Site, capacity: Capacity) -> AsyncIterator[Endpoint]:
+    terms = contest.terms
+    limits = terms.limits.model_copy(update={"practice_matches": capacity.practice_matches})
     opponents = {
         seat: {e.label: contest.store.strategy(e.strategy) for e in terms.practice[seat]}
         for seat in SEATS
@@ -86,7 +103,8 @@ async def _referee(contest: Contest, site: Site) -> AsyncIterator[Endpoint]:
         door = Door(contest.identify, limits.streams_per_address, limits.calls_per_second)
         referee, house = PublicReferee(door), House(opponents, venue, limits.practice_clock)
         lobby = Lobby(referee, house, terms.rules, limits)
-        server = new_server(referee, limits.streams)
+        pings = keepalive.server_ping_options(keepalive.PING_SECONDS)
+        server = new_server(referee, limits.streams, capacity.grpc_connections, pings)
         lobby_service = LobbyService(lobby, door, terms, site.open)
         lobby_pb2_grpc.add_LobbyServiceServicer_to_server(lobby_service, server)
         contest_pb2_grpc.add_ContestServiceServicer_to_server(ContestService(contest, door), server)
@@ -113,7 +131,9 @@ async def _add_health_and_reflection(server: grpc.aio.Server) -> health.aio.Heal
 
 
 @contextmanager
-def _pages(contest: Contest, site: Site, wanted: Endpoint) -> Iterator[Endpoint]:
+def _pages(
+    contest: Contest, site: Site, wanted: Endpoint, capacity: Capacity
+) -> Iterator[Endpoint]:
     import uvicorn
 
     from arena_server.web import create_app
@@ -132,7 +152,7 @@ def _pages(contest: Contest, site: Site, wanted: Endpoint) -> Iterator[Endpoint]
         log_config=None,
         access_log=False,
         server_header=False,
-        limit_concurrency=_WEB_CONNECTIONS,
+        limit_concurrency=capacity.web_connections,
         timeout_graceful_shutdown=_GRACE_SECONDS,
         ssl_certfile=site.tls.certificate if site.tls else None,
         ssl_keyfile=site.tls.key if site.tls else None,

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -78,10 +78,13 @@ class RefereeService(referee_pb2_grpc.RefereeServiceServicer):
 
 
 def new_server(
-    service: RefereeService, max_streams: int | None = None, max_connections: int | None = None
+    service: RefereeService,
+    max_streams: int | None = None,
+    max_connections: int | None = None,
+    pings: Iterable[tuple[str, int]] = (),
 ) -> grpc.aio.Server:
     # Otherwise a second server would bind a taken port without a word.
-    options = [("grpc.so_reuseport", 0)]
+    options = [("grpc.so_reuseport", 0), *pings]
     # Past this gRPC ends the stream itself. Below it, a bot can be told its fault and its score.
     options += [("grpc.max_receive_message_length", 4 * MESSAGE_BYTES)]
     if max_connections:

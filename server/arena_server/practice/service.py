@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import asdict
 from typing import Any
 
+from arena_proto import keepalive
 from arena_proto.bandit_arena.v1 import lobby_pb2 as pb
 from arena_proto.bandit_arena.v1.lobby_pb2_grpc import LobbyServiceServicer
 from arena_proto.rules import ADVERSARY, LEARNER, UNBOUNDED, Seat
@@ -67,6 +68,7 @@ def _published(terms: Terms, open: bool) -> pb.GetRulesResponse:
         adversaries=[entry.label for entry in terms.practice[ADVERSARY]],
         open=open,
         upload_bytes=terms.limits.upload_bytes,
+        ping_seconds=keepalive.PING_SECONDS,
     )
 
 

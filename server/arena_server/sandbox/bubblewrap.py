@@ -26,6 +26,7 @@ from arena_server.sandbox.cell import (
     ending,
     sdk_folders,
 )
+from arena_server.sandbox.namespaces import namespace_remedy
 from arena_server.sandbox.runtime import Runtime
 from arena_server.sandbox.section import SandboxSection
 from arena_server.sandbox.syscalls import syscall_filter
@@ -38,10 +39,13 @@ _REPORT_AND_RUN = 'echo >&0 && exec "$@" </dev/null'
 
 
 class Bubblewrap:
-    remedy = (
-        "it needs Linux, the packages bubblewrap and util-linux, and the right to make user "
-        "namespaces, which in a container takes the options in compose.yaml"
-    )
+    @staticmethod
+    def remedy() -> str:
+        bwrap = shutil.which("bwrap")
+        return (bwrap and namespace_remedy(os.path.realpath(bwrap))) or (
+            "it needs Linux, the packages bubblewrap and util-linux, and the right to make user "
+            "namespaces, which in a container takes the options in compose.yaml"
+        )
 
     def __init__(self, section: SandboxSection) -> None:
         if sys.platform != "linux":

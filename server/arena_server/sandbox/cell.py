@@ -54,8 +54,8 @@ class Engine(Protocol):
     def shown(self) -> Sequence[Path]:
         """The host's files and folders that every bot can read."""
 
-    @property
-    def remedy(self) -> str:
+    @staticmethod
+    def remedy() -> str:
         """What the host can do if nothing starts."""
 
     def run(

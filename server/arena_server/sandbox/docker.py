@@ -32,10 +32,13 @@ _KILLED = 128 + 9
 
 
 class Docker:
-    remedy = (
-        "it needs the extra bandit-arena[docker], a Docker engine on this machine that this user "
-        "may use (DOCKER_HOST names its socket), and the image pulled or built already"
-    )
+    @staticmethod
+    def remedy() -> str:
+        return (
+            "it needs the extra bandit-arena[docker], a Docker engine on this machine that this "
+            "user may use (DOCKER_HOST names its socket) and that is not the snap, and the image "
+            "pulled or built already"
+        )
 
     def __init__(self, section: SandboxSection) -> None:
         try:
@@ -100,6 +103,8 @@ class Docker:
                 entrypoint=["/bin/sh", "-c", shell, "sandbox"],
                 command=list(cell.words),
                 environment={**VARIABLES, **cell.variables},
+                # Or the SDK adds the proxies of ~/.docker/config.json, with their passwords.
+                use_config_proxy=False,
                 working_dir=cell.folder,
                 user=f"{NOBODY}:{NOBODY}",
                 network_mode="none",

@@ -144,7 +144,7 @@ def _engine(kind: SandboxKind, section: SandboxSection) -> Engine:
             "and numpy, readable by every user, and enough of memory_mb and processes"
         ) from None
     except (HostError, OSError) as error:
-        raise HostError(f"the {kind} sandbox does not work ({error}); {make.remedy}") from None
+        raise HostError(f"the {kind} sandbox does not work ({error}); {make.remedy()}") from None
     return engine
 
 

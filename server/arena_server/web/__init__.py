@@ -4,7 +4,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from arena_server.contest.contest import Contest
-from arena_server.web import private, public
+from arena_server.web import documents, private, public
 from arena_server.web.errors import explain_errors
 from arena_server.web.headers import with_headers
 
@@ -17,7 +17,7 @@ def create_app(contest: Contest) -> FastAPI:
 
     @app.get("/health")
     async def health() -> dict[str, str]:
-        return {"status": "serving"}
+        return documents.health(contest.about, contest.board)
 
     for routes in (public.pages, public.data, private.submissions):
         app.include_router(routes(contest))

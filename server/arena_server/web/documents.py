@@ -14,6 +14,11 @@ from arena_server.standings import Standing
 Document: TypeAlias = dict[str, Any]
 
 
+def health(about: About, board: Board) -> dict[str, str]:
+    submissions = "closed" if board.phase != "open" else "off" if about.refusal else "open"
+    return {"status": "serving", "submissions": submissions}
+
+
 def standings(board: Board, progress: Progress) -> Document:
     def places(seat: Seat) -> list[Document]:
         return [_standing(s, board.versions.get((seat, s.entry.label))) for s in board.seats[seat]]

@@ -13,6 +13,7 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 
+from arena_proto.errors import HostError
 from arena_proto.messages import Fault
 from arena_proto.rules import Rules
 from arena_server.contest.ladder import Progress
@@ -195,6 +196,23 @@ def test_with_no_sandbox_the_reason_stands_in_place_of_the_upload(web):
     page = render("submit", about, web.contest.board)
     assert "Install bubblewrap" in page
     assert 'type="file"' not in page
+
+
+def test_every_page_and_the_health_check_say_when_submissions_are_off(folder, monkeypatch):
+    def broken(*_, **__):
+        raise HostError("no user namespaces")
+
+    with browsing(folder) as web:
+        assert web.get("/health").json() == {"status": "serving", "submissions": "open"}
+        assert "Submissions are off" not in web.get("/").text
+    monkeypatch.setattr("arena_server.contest.opening.open_sandbox", broken)
+    with browsing(folder) as web:
+        assert web.get("/health").json() == {"status": "serving", "submissions": "off"}
+        assert all("Submissions are off" in web.get(path).text for path in PAGES[:5])
+        assert "no user namespaces" in web.get("/submit").text
+    move_on(Store(folder / "store"), "open", "closing")
+    with browsing(folder) as web:
+        assert web.get("/health").json()["submissions"] == "closed"
 
 
 def test_every_response_allows_only_this_servers_own_files(web):

@@ -53,12 +53,15 @@ class GetRulesResponse(_message.Message):
     ADVERSARIES_FIELD_NUMBER: _builtins.int
     OPEN_FIELD_NUMBER: _builtins.int
     UPLOAD_BYTES_FIELD_NUMBER: _builtins.int
+    PING_SECONDS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The contest's name."""
     open: _builtins.bool
     """True if a caller may practise without a token."""
     upload_bytes: _builtins.int
     """The most bytes in one submission."""
+    ping_seconds: _builtins.int
+    """A caller may send a keepalive ping this often. If it is 0, keep pings over 300 s apart."""
     @_builtins.property
     def rules(self) -> Global___HostedRules: ...
     @_builtins.property
@@ -86,10 +89,11 @@ class GetRulesResponse(_message.Message):
         adversaries: _abc.Iterable[_builtins.str] | None = ...,
         open: _builtins.bool = ...,
         upload_bytes: _builtins.int = ...,
+        ping_seconds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "practice_clock", b"practice_clock", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adversaries", b"adversaries", "clock", b"clock", "learners", b"learners", "name", b"name", "open", b"open", "practice_clock", b"practice_clock", "rules", b"rules", "upload_bytes", b"upload_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adversaries", b"adversaries", "clock", b"clock", "learners", b"learners", "name", b"name", "open", b"open", "ping_seconds", b"ping_seconds", "practice_clock", b"practice_clock", "rules", b"rules", "upload_bytes", b"upload_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
