@@ -15,6 +15,7 @@ from commands import arena, wait_until
 from guards import EXP3
 
 SERVICE = yaml.safe_load((Path(__file__).parents[1] / "compose.yaml").read_text())["services"]
+MANUAL = (Path(__file__).parents[1] / "docs" / "container.md").read_text()
 OPTIONS = {
     name: SERVICE["arena"][name] for name in ("read_only", "cap_drop", "security_opt", "pids_limit")
 }
@@ -85,6 +86,8 @@ def test_with_no_arguments_it_hosts_a_contest_as_an_ordinary_user(run):
     # The engine's soft limit is too low for the default contest, so the server has raised it.
     assert container.exec_run(["sh", "-c", "ulimit -n"]).output.strip() == b"1024"
     assert b"too few open files" not in container.logs()
+    doctor = container.exec_run(["arena", "doctor", "--store", "/data"])
+    assert doctor.exit_code == 0, doctor.output
     terminate(container)
 
 
@@ -137,9 +140,26 @@ def test_an_entrant_practises_and_is_judged_and_the_store_outlives_the_container
 
     matches = wait_until(lambda: len(rows := ranked(first)) == 2 and rows, 120)
     assert [row["fault"] for row in matches] == ["", ""]
+    for _ in range(2):
+        words = ["arena", "backup", "-", "--store", "/data"]
+        status, (backup, errors) = first.exec_run(words, demux=True)
+        assert status == 0, errors
     terminate(first)
 
     second, server = serve("--tls-cert", "/contest/tls", "--tls-key", "/contest/tls")
     assert ranked(second) == matches
     assert "ada" in outside("status", *server, "--tls", "--tls-roots", "roots.pem")
+    inside(second, "revoke", "ada", "--store", "/data")
     terminate(second)
+
+    # The manual's steps. The backup comes from a file of root's, as standard input would.
+    (contest / "backup").write_bytes(backup)
+    [move_aside] = re.findall(r"--entrypoint sh arena -c '(.*)'", MANUAL)
+    for step in (move_aside, "cat /contest/backup | arena restore - --store /data"):
+        volumes = [f"{contest}:/contest:ro"]
+        once = run(["-c", step], volumes, entrypoint=["sh"], network_mode="none")
+        assert once.wait(timeout=60)["StatusCode"] == 0
+    third, server = serve()
+    assert ranked(third) == matches
+    assert "ada" in outside("status", *server)
+    terminate(third)

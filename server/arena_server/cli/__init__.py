@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 from arena_proto.errors import HostError, InputError
-from arena_server.cli import contest, demo, listing, play, reproduce, results, tournament, workbench
+from arena_server.cli import (
+    backup,
+    contest,
+    demo,
+    doctor,
+    listing,
+    play,
+    reproduce,
+    results,
+    tournament,
+    workbench,
+)
 from arena_server.escaping import printable
 from arena_server.open_files import raise_limit
 
@@ -26,7 +37,8 @@ app.command()(results.report)
 app.command()(results.export)
 app.command()(results.replay)
 app.command("list")(listing.list_built_ins)
-for area in (workbench, reproduce, contest):
+app.command()(doctor.doctor)
+for area in (workbench, reproduce, contest, backup):
     app.add_typer(area.commands)
 
 BAD_INPUT, HOST_FAILURE = 2, 3

@@ -16,17 +16,25 @@ commands.command()(entering.status)
 
 Folder = Annotated[Path, typer.Option("--store", metavar="DIR", help="The contest's store.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="As the leaderboard shows it.")]
+ContestFile = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[FILE]", help="The contest.  [default: the store's own, or a built-in one]"
+    ),
+]
+SandboxName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="bubblewrap|docker|none",
+        help="Where submitted bots run.  [default: bubblewrap, or docker for an image]",
+    ),
+]
 
 
 @commands.command()
 def serve(
     store: Folder,
-    file: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[FILE]", help="The contest.  [default: the store's own, or a built-in one]"
-        ),
-    ] = None,
+    file: ContestFile = None,
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="Where bots and `arena` connect.")
     ] = "127.0.0.1:50051",
@@ -34,13 +42,7 @@ def serve(
         str, typer.Option(metavar="HOST:PORT", help='Where the web page is, or "none".')
     ] = "127.0.0.1:8080",
     open: Annotated[bool, typer.Option("--open", help="Let anyone practise.")] = False,
-    sandbox: Annotated[
-        str | None,
-        typer.Option(
-            metavar="bubblewrap|docker|none",
-            help="Where submitted bots run.  [default: bubblewrap, or docker for an image]",
-        ),
-    ] = None,
+    sandbox: SandboxName = None,
     tls_cert: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A certificate chain, in PEM.")
     ] = None,

@@ -16,9 +16,10 @@ class SeatName(StrEnum):
     adversary = "adversary"
 
 
-Server = Annotated[
-    str, typer.Option(metavar="HOST:PORT", envvar="ARENA_SERVER", help="The hosted arena.")
-]
+_SERVER = typer.Option(metavar="HOST:PORT", envvar="ARENA_SERVER", help="The hosted arena.")
+
+Server = Annotated[str, _SERVER]
+OptionalServer = Annotated[str | None, _SERVER]
 Token = Annotated[
     str | None,
     typer.Option("--token", metavar="TOKEN", help="From the host.  [env var: ARENA_TOKEN]"),

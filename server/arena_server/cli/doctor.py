@@ -1,0 +1,86 @@
+"""`arena doctor`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena_proto.errors import HostError, InputError
+from arena_server.cli import contest, options, remote
+from arena_server.escaping import printable
+
+if TYPE_CHECKING:
+    from arena_clients.remote import Remote
+
+
+def doctor(
+    file: contest.ContestFile = None,
+    store: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The store's folder.  [default: this one]")
+    ] = None,
+    sandbox: contest.SandboxName = None,
+    workers: options.Workers = None,
+    server: remote.OptionalServer = None,
+    token: remote.Token = None,
+    tls: remote.Tls = False,
+    tls_roots: remote.TlsRoots = None,
+) -> None:
+    """Try what a host or an entrant needs on this machine. Exits 1 if anything fails."""
+    from arena_server.doctor import Hosting, check_match
+    from arena_server.scheduling.lineup import check_counts
+    from arena_server.scheduling.scheduler import cores
+    from arena_server.store import disk
+
+    check_counts(workers=workers)
+    host = remote.reach(server, token, tls, tls_roots) if server else None
+    passed = [_try("match", check_match)]
+    if host and not (file or store or sandbox):
+        _print("skipped", "hosting", "an entrant needs none of it; add --store DIR to try it")
+    else:
+        hosting, folder = Hosting(file, store, sandbox, workers or cores()), store or Path()
+        passed += [
+            _try("sandbox", hosting.check_sandbox),
+            _try("open files", hosting.check_open_files),
+            _try("store", lambda: disk.check_writing(folder)),
+            _try("room", lambda: disk.check_room(folder)),
+            _try("local disk", lambda: disk.check_local(folder)),
+            _try("locks", lambda: disk.check_locks(folder)),
+        ]
+    if host is None:
+        _print("skipped", "server", "name one with --server or ARENA_SERVER")
+    else:
+        passed.append(reached := _try("server", lambda: _check_server(host)))
+        if reached and host.token:
+            passed.append(_try("token", lambda: _check_token(host)))
+        elif reached:
+            _print("skipped", "token", "give yours with --token or ARENA_TOKEN")
+        else:
+            _print("skipped", "token", "it needs the server")
+    raise typer.Exit(not all(passed))
+
+
+def _check_server(host: "Remote") -> str:
+    from arena_clients.lobby import published
+
+    return f'{host.address.server} hosts "{published(host).name}"'
+
+
+def _check_token(host: "Remote") -> str:
+    from arena_clients.entering import status
+
+    return f'the server knows you as "{status(host).entrant}"'
+
+
+def _try(name: str, check: Callable[[], str | None]) -> bool:
+    try:
+        found = check()
+    except (InputError, HostError, OSError) as error:
+        _print("FAILED", name, str(error))
+        return False
+    _print("ok" if found else "skipped", name, found or "this system does not tell")
+    return True
+
+
+def _print(verdict: str, name: str, text: str) -> None:
+    print(f"{verdict:<8} {name:<11} {printable(text)}", flush=True)
