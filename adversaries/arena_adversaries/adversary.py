@@ -110,3 +110,10 @@ class LaneAdversary(ABC):
     def form(self) -> Form | None:
         """In a convex game, the most terms of any function. By default the first are tried."""
         return None
+
+
+class DataAdversary(LaneAdversary):
+    """One that plays the user's data. Its hello says what it read, and names the arms."""
+
+    notes: tuple[str, ...] = ()
+    arm_names: tuple[str, ...] = ()

@@ -1,9 +1,13 @@
 """The adversary's side of the protocol."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from arena_adversaries.adversary import DataAdversary
 from arena_adversaries.delay import LaneDelay, ObliviousDelay
 from arena_adversaries.sources import Source
+from arena_adversaries.sources.lanes import LaneSource
 from arena_adversaries.streams import DELAY
 from arena_clients.draws import generators
 from arena_proto import messages as m
@@ -17,6 +21,8 @@ class AdversaryBot:
         self._source, self._delay = source, delay
         self._script = delay if source.oblivious and isinstance(delay, ObliviousDelay) else None
         self.hello = m.Hello(source.needs() & delay.needs(), lanes=True)
+        if isinstance(source, LaneSource) and isinstance(data := source.adversary, DataAdversary):
+            self.hello = replace(self.hello, notes=data.notes, arm_names=data.arm_names)
 
     def answer(self, question: m.Question) -> m.Answer:
         match question:

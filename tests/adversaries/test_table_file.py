@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from arena_adversaries.table_file import MAX_BYTES, read_table
+from arena_adversaries.table_file import MAX_BYTES, Options, read_table
 from arena_proto.errors import InputError
 
 LOSSES = [[0.25, 0.5, 0.0], [0.75, 0.1, 1.0], [0.3, 0.9, 0.6]]
@@ -26,7 +26,7 @@ def read(tmp_path):
     def read(text, **options):
         path = tmp_path / "x.csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_table(path, **options).tolist()
+        return read_table(path, Options(**options)).losses.tolist()
 
     return read
 
@@ -219,13 +219,13 @@ def test_a_missing_file_a_folder_and_a_file_over_the_limit_are_refused(tmp_path)
         file.truncate(MAX_BYTES + 1)
     for name, message in {"no.csv": "cannot read", ".": "not a file", "big.csv": "256 MiB"}.items():
         with pytest.raises(InputError, match=message):
-            read_table(tmp_path / name)
+            read_table(tmp_path / name, Options())
 
 
 def test_a_long_table_from_numpy_comes_back_exactly(tmp_path):
     losses = np.random.default_rng(0).random((30_000, 3))
     np.savetxt(tmp_path / "x.txt", np.column_stack([np.arange(len(losses)), losses]))
-    assert np.array_equal(read_table(tmp_path / "x.txt"), losses)
+    assert np.array_equal(read_table(tmp_path / "x.txt", Options()).losses, losses)
 
 
 def test_a_typo_far_down_a_table_is_found(refusal):
@@ -238,6 +238,6 @@ def test_decimal_commas_may_first_appear_far_down(read):
 
 @pytest.mark.skipif(not MSCI.exists(), reason="../shared/data is absent")
 def test_the_best_msci_asset_has_its_reference_total():
-    totals = read_table(MSCI, rewards=True, rescale=True).sum(axis=0)
+    totals = read_table(MSCI, Options(rewards=True, rescale=True)).losses.sum(axis=0)
     assert (len(totals), totals.argmin()) == (24, 12)
     assert totals[12] == pytest.approx(510.277923, abs=1e-6)

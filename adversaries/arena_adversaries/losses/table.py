@@ -3,20 +3,22 @@ from pathlib import Path
 
 import numpy as np
 
-from arena_adversaries.adversary import LaneAdversary
+from arena_adversaries.adversary import DataAdversary
 from arena_adversaries.delay import Delay, LaneDelay
-from arena_adversaries.table_file import read_table
-from arena_clients.parameters import flag
+from arena_adversaries.table_file import Options, read_table
+from arena_adversaries.table_file.options import Missing
 from arena_proto.arrays import Rows
 from arena_proto.needs import Needs, Range
 
 
-class Table(LaneAdversary):
+class Table(DataAdversary):
     """Losses from a file whose rows are rounds and whose columns are arms.
 
     `rescale` maps the whole table onto [0, 1] by its least and greatest value, and `rewards` then
     takes 1 − value. A shorter horizon plays the first rows. `columns`, `header`, `index` and
-    `decimal` settle what the file leaves ambiguous.
+    `decimal` settle what the file leaves ambiguous. `rows` reads only that many, `missing` leaves
+    out the rounds that hold it, and `reverse` plays the last row first. `sheet` chooses in an
+    Excel file, and `variable` in a MATLAB file.
     """
 
     def __init__(
@@ -30,17 +32,28 @@ class Table(LaneAdversary):
         header: bool | None = None,
         index: bool | None = None,
         decimal: str | None = None,
+        reverse: bool = False,
+        missing: Missing = None,
+        rows: int | None = None,
+        sheet: str | None = None,
+        variable: str | None = None,
     ) -> None:
         self.delay = delay
-        self._table = read_table(
-            Path(path),
-            rewards=flag("rewards", rewards),
-            rescale=flag("rescale", rescale),
+        options = Options(
+            rewards=rewards,
+            rescale=rescale,
             columns=columns,
-            header=None if header is None else flag("header", header),
-            index=None if index is None else flag("index", index),
+            header=header,
+            index=index,
             decimal=decimal,
+            reverse=reverse,
+            missing=missing,
+            rows=rows,
+            sheet=sheet,
+            variable=variable,
         )
+        reading = read_table(Path(path), options)
+        self._table, self.notes, self.arm_names = reading.losses, reading.notes, reading.arm_names
 
     def needs(self) -> Needs:
         rounds, arms = self._table.shape

@@ -1,103 +1,146 @@
-"""Read a table of losses as spreadsheets, pandas, R and numpy save it.
+"""Read a table of losses as spreadsheets, pandas, R, MATLAB and numpy save it.
 
-`sheet` splits the file into cells, `header` finds where the data starts, `body` converts it and
-`columns` tells arms from labels. A misread table would give plausible scores for the wrong game,
-so each step stops, and names the option that settles it, where a file can be read in two ways.
+`formats` opens the file. In a text, `sheet` splits it into cells, `header` finds where the data
+starts and `text_body` converts it. `columns` then tells arms from labels. A misread table would
+give plausible scores for the wrong game, so each step stops, and names the option that settles it,
+where a file can be read in two ways. What was read is always said, with any `doubts`.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_adversaries.table_file.body import Body, find_decimal
-from arena_adversaries.table_file.columns import arms_among, chosen_columns, numeric_columns
-from arena_adversaries.table_file.header import find_layout
-from arena_adversaries.table_file.sheet import MAX_BYTES, Sheet
+from arena_adversaries.table_file import doubts
+from arena_adversaries.table_file.body import Body
+from arena_adversaries.table_file.columns import Values, arms_among, chosen_columns, numeric_columns
+from arena_adversaries.table_file.formats import open_table
+from arena_adversaries.table_file.limits import MAX_BYTES, too_wide
+from arena_adversaries.table_file.missing import holds
+from arena_adversaries.table_file.options import Options
+from arena_adversaries.table_file.words import counted, listed
 from arena_proto.errors import InputError
+from arena_proto.limits import MAX_ARMS
 
-__all__ = ["MAX_BYTES", "read_table"]
+__all__ = ["MAX_BYTES", "Options", "Reading", "read_table"]
+
+_FEWER_ARMS = "pass columns=[the arms] to leave out those with gaps"
 
 
-def read_table(
-    path: Path,
-    *,
-    rewards: bool = False,
-    rescale: bool = False,
-    columns: Sequence[str | int] | None = None,
-    header: bool | None = None,
-    index: bool | None = None,
-    decimal: str | None = None,
-) -> NDArray[np.float64]:
-    """The losses in the file at `path`, as [rounds, arms] within [0, 1].
+@dataclass(frozen=True)
+class Reading:
+    losses: Values  # [rounds, arms], within [0, 1]
+    arm_names: tuple[str, ...]  # none if the file has no header
+    notes: tuple[str, ...]  # what was read, and then any warnings
 
-    Args:
-        rewards: higher is better, so the loss is 1 − value, after any rescaling.
-        rescale: map the least value of all the arms to 0 and the greatest to 1.
-        columns: the arms, by name or by position in the file from 0.
-        header: whether a row names the columns.
-        index: True leaves out the first column; False reads every column of numbers as an arm.
-        decimal: the decimal mark, "." or ",".
 
-    The last four are found from the file where they are None.
+def read_table(path: Path, options: Options) -> Reading:
+    """Raises an `InputError` if the file is bad, or can be read in two ways."""
+    # Differences of the largest doubles overflow, and the range checks refuse those.
+    with np.errstate(all="ignore"):
+        body = open_table(path, options)
+        log = doubts.about_a_log(body.layout) if options.columns is None else None
+        try:
+            return _read(body, options, log)
+        except InputError as error:
+            if log:
+                raise InputError(f"{error}. Its {log}") from None
+            raise
 
-    Raises:
-        InputError: the file or an option is bad, or the file can be read in two ways.
-    """
-    _check_flags(rewards=rewards, rescale=rescale, header=header, index=index)
-    _check_options(columns, decimal)
-    sheet = Sheet(path)
-    layout = find_layout(sheet, header=header, rescale=rescale)
-    if columns is None:
-        kept = numeric_columns(layout, index)
+
+def _read(body: Body, options: Options, log: str | None) -> Reading:
+    arms, values = _arms(body, options)
+    complete = ~np.isnan(values).any(axis=1)
+    if not complete.any():
+        raise InputError(f"{body.name} has a missing value in every round; {_FEWER_ARMS}")
+    if not options.rescale:
+        _check_range(body, arms, values, complete)
+    values = values if complete.all() else values[complete]
+    losses = _rescaled(body, values) if options.rescale else values
+    losses = 1 - losses if options.rewards else losses
+
+    others = sorted(set(range(body.layout.width)) - set(arms))
+    summary = _summary(body, options, arms, others, values, dropped=len(complete) - len(values))
+    dates = doubts.about_dates(body, others, reverse=options.reverse)
+    warnings = filter(None, [log, dates, doubts.about_codes(values)])
+    return Reading(
+        losses[::-1].copy() if options.reverse else losses,
+        tuple(map(body.layout.name, arms)) if body.layout.names else (),
+        (f"{body.name}: {summary}", *(f"{body.name}: warning: {each}" for each in warnings)),
+    )
+
+
+def _arms(body: Body, options: Options) -> tuple[list[int], Values]:
+    """The columns that are arms, and their values, with NaN for each that is missing."""
+    if options.columns is None:
+        kept = numeric_columns(body.layout, options.index)
     else:
-        kept = chosen_columns(sheet.name, layout, columns)
-    _require_arms(sheet, len(kept), "rows are rounds and columns are arms")
-
-    body = Body(sheet, layout, decimal or find_decimal(sheet, layout, kept))
-    values = body.read(kept)
-    if columns is None and index is not False:
-        arms = arms_among(sheet.name, layout, kept, values, rescale=rescale)
-        _require_arms(sheet, len(arms), "pass index=False if no column is an index")
-        kept, values = [kept[arm] for arm in arms], values.take(arms, axis=1)
-
-    if rescale:
-        values = _rescaled(sheet, values)
-    elif (outside := (values < 0) | (values > 1)).any():
-        round_, arm = divmod(int(outside.argmax()), len(kept))
-        raise body.out_of_range(round_, kept[arm])
-    return 1 - values if rewards else values
+        kept = chosen_columns(body.name, body.layout, options.columns)
+    _require_arms(body, len(kept), "rows are rounds and columns are arms")
+    if len(kept) > MAX_ARMS:
+        # Some may be an index. The first rows tell, and the rest would take long to read.
+        count = len(_without_indexes(body, options, kept, len(body.layout.sample))[0])
+        if count > MAX_ARMS:
+            raise too_wide(body.name, count)
+    return _without_indexes(body, options, kept, options.rows)
 
 
-def _check_flags(**flags: object) -> None:
-    # Options come from a spec, where header=0 or header="no" would pass for its opposite.
-    for name, value in flags.items():
-        if value is not None and not isinstance(value, bool):
-            raise InputError(f"table: {name} must be True or False, not {value!r}")
+def _without_indexes(
+    body: Body, options: Options, kept: list[int], rounds: int | None
+) -> tuple[list[int], Values]:
+    values = body.read(kept, rounds)
+    if options.missing is not None:
+        values[holds(values, options.missing_numbers)] = np.nan
+        if (empty := np.isnan(values).all(axis=0)).any():
+            column = body.layout.describe(kept[int(empty.argmax())])
+            raise InputError(f"{body.name}, {column}: every value is missing; {_FEWER_ARMS}")
+    if options.columns is not None or options.index is False:
+        return kept, values
+    arms = arms_among(body.name, body.layout, kept, values, rescale=options.rescale)
+    _require_arms(body, len(arms), "pass index=False if no column is an index")
+    return [kept[arm] for arm in arms], values.take(arms, axis=1)
 
 
-def _check_options(columns: object, decimal: object) -> None:
-    if decimal not in (None, ".", ","):
-        raise InputError(f'table: decimal must be "." or ",", not {decimal!r}')
-    if columns is None:
-        return
-    if (
-        isinstance(columns, str)
-        or not isinstance(columns, Sequence)
-        or len(columns) < 2
-        or any(type(column) not in (str, int) for column in columns)
-    ):
-        raise InputError(f"table: columns must list 2 or more names or positions, not {columns!r}")
-
-
-def _require_arms(sheet: Sheet, count: int, way_out: str) -> None:
+def _require_arms(body: Body, count: int, way_out: str) -> None:
     if count < 2:
-        raise InputError(f"{sheet.name} needs 2 or more arms but has {count}; {way_out}")
+        raise InputError(f"{body.name} needs 2 or more arms but has {count}; {way_out}")
 
 
-def _rescaled(sheet: Sheet, values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _check_range(body: Body, arms: list[int], values: Values, complete: NDArray[np.bool_]) -> None:
+    outside = ((values < 0) | (values > 1)) & complete[:, None]
+    if outside.any():
+        round_, arm = divmod(int(outside.argmax()), len(arms))
+        place, cell = body.find(round_, arms[arm])
+        way_out = "pass rescale=True to map the table onto it"
+        if code := doubts.about_codes(values[complete]):
+            way_out += f". Also, {code}"
+        raise InputError(f"{place}: {cell} is outside [0, 1]; {way_out}")
+
+
+def _rescaled(body: Body, values: Values) -> Values:
     low, high = float(values.min()), float(values.max())
     if not 0 < high - low < np.inf:
-        raise InputError(f"{sheet.name} cannot be rescaled: its values run from {low} to {high}")
+        raise InputError(f"{body.name} cannot be rescaled: its values run from {low} to {high}")
     return (values - low) / (high - low)
+
+
+def _summary(
+    body: Body, options: Options, arms: list[int], others: list[int], values: Values, dropped: int
+) -> str:
+    def named(columns: list[int]) -> str:
+        names = listed([body.layout.name(column) or column for column in columns])
+        return f"column{'s' * (len(columns) > 1)} {names}"
+
+    left_out = [named(others)] * bool(others) + list(dict.fromkeys(body.left_out))
+    if options.missing is not None:
+        left_out.append(f"{counted(dropped, 'round')} with a missing value")
+    if options.rows == len(values) + dropped:
+        left_out.append(f"any rows after the first {options.rows:,}")
+    return (
+        f"read {counted(len(values), 'round')}{', last row first,' * options.reverse} "
+        f"of {len(arms):,} arms ({named(arms)}), "
+        f"with {'rewards' if options.rewards else 'losses'} "
+        f"from {values.min():g} to {values.max():g}{' rescaled to [0, 1]' * options.rescale}; "
+        f"left out {'; '.join(left_out) or 'nothing'}"
+    )

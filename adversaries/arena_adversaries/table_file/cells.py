@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
+# Most cells are spelt so, and a wide table has half a million to judge.
+_PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?")
 _OTHER_MARK = {".": ",", ",": "."}
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+([{mark}]\d+)?")
@@ -19,12 +21,12 @@ _PLACEHOLDER = re.compile(
 _DRESSED_NUMBER = re.compile(
     r"""
       (?<![\w.:/]) \d+ (,\d{3})* [.,] \d+ (?![\d.:/-])   # $1.20, 0.5s, tensor(0.5)
-    | ^ [^\w\#]* \d[\d.,]* \W* $                         # $12, [1
+    | ^ [^\w\#]* \d[\d.,]*+ \W* $                        # $12, [1
     | ^ \d+ \s? (?!st|nd|rd|th|am|pm) [a-zµ]{1,2} $      # 12 ms, but not 1st
     """,
     re.VERBOSE,
 )
-_DATE = re.compile(r"\d+([-/.])\d+\1\d+|\d:\d\d")
+_DATE = re.compile(r"\d([-/.])\d+\1\d|\d:\d\d")
 
 
 def number(cell: str, decimal: str) -> float | None:
@@ -58,6 +60,8 @@ def numbers(cells: Sequence[str], decimal: str) -> NDArray[np.float64]:
 
 def is_number(cell: str) -> bool:
     """Whether `cell` is a number under either decimal mark."""
+    if _PLAIN.fullmatch(cell):
+        return True
     return number(cell, ".") is not None or number(cell, ",") is not None
 
 
@@ -84,7 +88,7 @@ def is_label(cell: str) -> bool:
     return is_date(cell) or not _DRESSED_NUMBER.search(cell)
 
 
-def marks_shown(cells: Iterable[str]) -> list[str]:
+def marks_shown(cells: Iterable[str]) -> Iterator[str]:
     """The decimal mark of each cell that is a number under one mark only."""
     readings = ([mark for mark in ".," if number(cell, mark) is not None] for cell in cells)
-    return [marks[0] for marks in readings if len(marks) == 1]
+    return (marks[0] for marks in readings if len(marks) == 1)

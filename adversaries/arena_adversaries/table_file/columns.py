@@ -47,7 +47,7 @@ def numeric_columns(layout: Layout, index: bool | None) -> list[int]:
     kept: list[int] = []
     margin = True
     for column in range(layout.width):
-        cells = [cell for row in layout.sample if (cell := row.cell(column))]
+        cells = layout.filled(column)
         if not cells and not layout.name(column) and (margin or layout.names):
             continue
         declared = margin and index
@@ -67,8 +67,10 @@ def _is_unnamed(layout: Layout, column: int) -> bool:
 
 def _are_labels(cells: list[str]) -> bool:
     """One number makes a column an arm, and one word alone may be a typo."""
+    if any(map(is_number, cells)):
+        return False
     labels = [cell for cell in cells if is_label(cell)]
-    if 2 * len(labels) <= len(cells) or any(map(is_number, cells)):
+    if 2 * len(labels) <= len(cells):
         return False
     return len(labels) > 1 or is_date(labels[0])
 
@@ -78,16 +80,17 @@ def arms_among(
 ) -> list[int]:
     """Which of the numeric `columns`, with `values` [rounds, columns], are not an index.
 
-    The result counts along `columns`.
+    The result counts along `columns`. A missing value is NaN, and each column has some other.
     """
-    counts_only = _is_whole(values) and bool((values.max(axis=0) > 1).all())
+    present = [column[~np.isnan(column)] for column in values.T]
+    counts_only = all(_is_whole(column) and column.max() > 1 for column in present)
     arms: list[int] = []
     for i, position in enumerate(columns):
         column = _Column(
-            values[:, i],
+            present[i],
             layout.name(position),
             leading=not arms,
-            stands_out=not counts_only and _is_whole(values[:, i]),
+            stands_out=not counts_only and _is_whole(present[i]),
         )
         row_names = layout.short_header and position == 0
         if column.is_index() or (row_names and _are_row_numbers(column.values)):

@@ -7,11 +7,13 @@ where a bad cell is reported.
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import chain, compress, count, dropwhile, takewhile
 
 from arena_adversaries.table_file.cells import is_name, is_number, is_placeholder, number
 from arena_adversaries.table_file.sheet import SPACES, Row, Sheet
+from arena_adversaries.table_file.words import shortened
 from arena_proto.errors import InputError
+from arena_proto.frames import joined_levels
 
 # No round of real data counts 0, 1, 2, … across this many arms.
 _TELLING_RUN = 5
@@ -25,14 +27,19 @@ class Layout:
     names: list[str]  # one a column, or none if there is no header
     sample: list[Row]  # the first rows of data
     short_header: bool = False  # R leaves out the cell above its row names
+    titles: int = 0  # the rows above the header, or above the data if it has none
 
     def name(self, column: int) -> str:
         return self.names[column] if self.names else ""
 
+    def filled(self, column: int) -> list[str]:
+        """The cells of `column` in the sample, less the empty ones."""
+        return [cell for row in self.sample if (cell := row.cell(column))]
+
     def describe(self, column: int) -> str:
         name = self.name(column)
         if name and self.names.count(name) == 1:
-            return f'column "{name}"'
+            return f'column "{shortened(name)}"'
         return f"column {column} (counting from 0)"
 
 
@@ -43,6 +50,8 @@ def find_layout(sheet: Sheet, *, header: bool | None, rescale: bool) -> Layout:
     named = [row for row in above if grid.is_names(row)]
 
     if header is not False:
+        if levels := _levels(above, body, grid):
+            return _under_levels(levels, body, grid, titles=len(above) - len(levels))
         if named and grid.fits(named[-1]):
             _refuse_second_header(sheet, grid, named)
             return _under(named[-1], sheet, grid)
@@ -72,19 +81,23 @@ class _Grid:
 
     @classmethod
     def of(cls, sheet: Sheet) -> "_Grid":
-        counts = [sum(map(is_number, row.cells)) for row in sheet.sample]
+        found = {
+            row.line: list(compress(count(), map(is_number, row.cells))) for row in sheet.sample
+        }
+        counts = list(map(len, found.values()))
         if not any(counts):
             raise InputError(
                 f"{sheet.name} has no rows of plain numbers; "
                 "a table has a row for each round and a column for each arm"
             )
         enough = min(2, max(counts))
-        rows = [row for row, count in zip(sheet.sample, counts, strict=True) if count >= enough]
+        rows = [row for row in sheet.sample if len(found[row.line]) >= enough]
         widths = Counter(row.width for row in rows)
         width = max(widths, key=lambda width: (widths[width], width))
         rows = [row for row in rows if row.width == width]
-        tally = Counter(i for row in rows for i in range(width) if is_number(row.cells[i]))
-        numeric = sorted(i for i in tally if 2 * tally[i] >= max(tally.values()))
+        tally = Counter(chain.from_iterable(found[row.line] for row in rows))
+        most = max(tally.values())
+        numeric = sorted(i for i in tally if 2 * tally[i] >= most)
         return cls(width, numeric, sheet.separator == SPACES)
 
     def values(self, row: Row) -> list[str]:
@@ -121,15 +134,33 @@ def _under(header: Row, sheet: Sheet, grid: _Grid) -> Layout:
     short = len(header.cells) == grid.width - 1
     width = max(grid.width, header.width)
     names = [""] * short + [" ".join(header.cell(i).split()) for i in range(width - short)]
-    return Layout(width, names, body, short_header=short)
+    return Layout(width, names, body, short_header=short, titles=sheet.sample.index(header))
+
+
+def _levels(above: list[Row], body: list[Row], grid: _Grid) -> list[Row]:
+    """The header that pandas writes for columns of several levels, if `above` ends with one.
+
+    It is a full row of names for each level, and then a row with the index's name alone.
+    """
+    if not above or above[-1].width != 1 or not _has_corner(above[-1], body, grid):
+        return []
+    full = takewhile(lambda row: row.width == grid.width and all(row.cells[1:]), above[-2::-1])
+    levels = list(takewhile(grid.is_names, full))[::-1]
+    return [*levels, above[-1]] if len(levels) > 1 else []
+
+
+def _under_levels(header: list[Row], body: list[Row], grid: _Grid, titles: int) -> Layout:
+    *levels, index = header
+    names = joined_levels([row.cells[1 : grid.width] for row in levels])
+    return Layout(grid.width, [index.cell(0), *names], body, titles=titles)
 
 
 def _headerless(sheet: Sheet, grid: _Grid, body: list[Row]) -> Layout:
-    comment = sheet.comment_above(body[0].line)
+    comment, titles = sheet.comment_above(body[0].line), len(sheet.sample) - len(body)
     for names in comment.split(sheet.separator), comment.split(","), comment.split():
         if comment and len(names) == grid.width and all(names):
-            return Layout(grid.width, [name.strip() for name in names], body)
-    return Layout(grid.width, [], body)
+            return Layout(grid.width, [name.strip() for name in names], body, titles=titles)
+    return Layout(grid.width, [], body, titles=titles)
 
 
 def _refuse_second_header(sheet: Sheet, grid: _Grid, named: list[Row]) -> None:

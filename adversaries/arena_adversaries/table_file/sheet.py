@@ -1,17 +1,19 @@
-"""A text file as rows of cells, each with the line that it came from."""
+"""A text as rows of cells, each with the line that it came from."""
 
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from arena_adversaries.table_file.cells import is_number
+from arena_adversaries.table_file.limits import MAX_COLUMNS, too_wide
+from arena_adversaries.table_file.options import Options
 from arena_proto.errors import InputError
 
-MAX_BYTES = 256 * 2**20
 SPACES = " "
+_SEPARATORS = "\t;,|"
 
 # The layout is judged from the top of the file: this many rows, or fewer if they are very wide.
 _SAMPLE_ROWS = 500
@@ -32,22 +34,35 @@ class Row(NamedTuple):
     @property
     def width(self) -> int:
         """The number of cells, not counting those that trailing separators leave."""
-        return max((i + 1 for i, cell in enumerate(self.cells) if cell.strip()), default=0)
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
 
 
 class Sheet:
     """The rows of a file, without its blank lines and comments."""
 
-    def __init__(self, path: Path) -> None:
-        self.name = path.name
+    def __init__(
+        self, name: str, text: str, options: Options, separator: str | None = None
+    ) -> None:
+        self.name = name
         # The garbage collector skips a tuple of strings, but would walk a list again and again.
-        self._lines = tuple(_read_text(path).split("\n"))
+        self._lines = tuple(text.split("\n"))
         top = _top(self._lines)
-        self.separator = _separator(top)
+        if options.columns is None and (count := _most_numbers(top)) > MAX_COLUMNS:
+            raise too_wide(name, count)
+        self.separator = separator or _separator(top)
+        sample = islice(self.rows(), len(top))
         self.sample = [
-            Row(line, [cell.strip() for cell in cells])
-            for line, cells in islice(self.rows(), len(top))
+            Row(line, list(map(str.strip, cells)))
+            for line, cells in (self._through(options.rows, sample) if options.rows else sample)
         ]
+
+    def _through(self, rounds: int, rows: Iterable[Row]) -> Iterator[Row]:
+        """`rows` up to the first gap after that many `rounds`. Another table may follow it."""
+        for row in rows:
+            if rounds <= 0 and self.is_blank(row.line - 1) and not any(map(is_number, row.cells)):
+                return
+            rounds -= sum(map(is_number, row.cells)) > 1
+            yield row
 
     def rows(self, first_line: int = 1) -> Iterator[Row]:
         # Strict, or an unclosed quote would swallow the rest of the file.
@@ -70,6 +85,11 @@ class Sheet:
     def lines_from(self, first_line: int) -> Sequence[str]:
         return self._lines[first_line - 1 :]
 
+    def is_blank(self, line: int) -> bool:
+        """Whether `line` holds no row: it is empty, bare separators or a comment."""
+        text = self._lines[line - 1]
+        return not text.strip(self.separator + " \t") or text.startswith(COMMENT_MARKS)
+
     def comment_above(self, line: int) -> str:
         """The comment just above `line`, which is where numpy writes its header."""
         above = self._lines[line - 2] if line > 1 else ""
@@ -80,27 +100,6 @@ class Sheet:
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name} line {line}: {problem}")
-
-
-def _read_text(path: Path) -> str:
-    try:
-        size = path.stat().st_size
-        if not path.is_file():
-            raise InputError(f"{path} is not a file")
-        if size > MAX_BYTES:
-            raise InputError(f"{path.name} is over the limit of {MAX_BYTES >> 20} MiB for a table")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read the table {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise _not_utf8(path) from error
-    if "\0" in text:
-        raise _not_utf8(path)
-    return text
-
-
-def _not_utf8(path: Path) -> InputError:
-    return InputError(f'{path.name} is not UTF-8 text; save it as "CSV UTF-8"')
 
 
 def _uncommented(lines: Iterable[str], separator: str) -> Iterator[str]:
@@ -121,15 +120,22 @@ def _top(lines: Iterable[str]) -> list[str]:
     return top[: max(_MIN_SAMPLE_ROWS, _SAMPLE_CHARACTERS // longest)]
 
 
+def _most_numbers(top: list[str]) -> int:
+    """The numbers in the last of the `top` lines, under the separator that yields the most."""
+    line = top[-1] if top else ""
+    return max(sum(map(is_number, _rough_cells(line, each))) for each in _SEPARATORS + SPACES)
+
+
 def _separator(lines: list[str]) -> str:
     """The separator that yields the most numbers, and among those the fewest scraps of text."""
 
+    @cache
     def fit(separator: str) -> tuple[int, int]:
         split = (_rough_cells(line, separator) for line in lines)
         cells = [cell for row in split if len(row) > 1 for cell in row]
         return sum(map(is_number, cells)), -len(cells)
 
-    best = max("\t;,|", key=fit)
+    best = max(_SEPARATORS, key=fit)
     # Spaces also cut numbers out of labels such as "31 Jan 2024", so they rival only the comma,
     # which may be a decimal mark.
     if best != "," and 2 * sum(best in line for line in lines) > len(lines):
