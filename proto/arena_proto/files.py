@@ -12,15 +12,14 @@ def read_file(path: Path, most_bytes: int) -> bytes:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
             raise InputError(f"{path} is a folder, not a file")
-        # Before it is opened, which on a pipe waits for a writer.
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path} is a device or a pipe, not a file; save its content in one")
+        if stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode):
+            raise InputError(f"{path} is a device, not a file")
         if status.st_size > most_bytes:
             raise InputError(f"{path} has {status.st_size / 2**20:,.0f} MiB, past {limit}")
         with path.open("rb") as file:
             content = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(content) > most_bytes:  # It is growing, or its system does not know its size.
+    if len(content) > most_bytes:  # A pipe has no size.
         raise InputError(f"{path} goes on past {limit}")
     return content

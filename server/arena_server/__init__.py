@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from arena_server.pairings import Record
     from arena_server.results import Result
     from arena_server.series import Series, play
+    from arena_server.strategies.arrays import table
     from arena_server.tournaments.run import tournament
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "frame",
     "play",
     "plot",
+    "table",
     "tournament",
 ]
 
@@ -36,6 +38,7 @@ _HOMES = {
     "frame": "arena_server.notebook",
     "play": "arena_server.series",
     "plot": "arena_server.notebook",
+    "table": "arena_server.strategies.arrays",
     "tournament": "arena_server.tournaments.run",
 }
 

@@ -11,12 +11,14 @@ from arena_proto.spec import Spec, Value, parse, render
 from arena_proto.sweeps import expand
 from arena_server.pairings import Entry, Scalar
 from arena_server.strategies import Recipe, Strategy, load
+from arena_server.strategies.arrays import Array, ArrayTable, table
 
 
 def enter(
-    seat: Seat, recipe: Recipe, folder: Path, label: str | None = None
+    seat: Seat, recipe: Recipe | Array, folder: Path, label: str | None = None
 ) -> tuple[Entry, Strategy]:
     """One entry. Its label is by default its spec as written, or its class's name."""
+    recipe = table(recipe) if isinstance(recipe, Array) else recipe
     strategy = load(seat, recipe, folder)
     written = _written(recipe)
     return Entry(label=label or written, spec=written, strategy=strategy.id), strategy
@@ -58,7 +60,7 @@ def _scalar(value: Value) -> Scalar:
 
 
 def _written(recipe: Recipe) -> str:
-    if isinstance(recipe, str | os.PathLike | Spec):
+    if isinstance(recipe, str | os.PathLike | Spec | ArrayTable):
         return str(recipe).strip()
     if isinstance(recipe, partial):
         arguments = [*map(repr, recipe.args), *(f"{k}={v!r}" for k, v in recipe.keywords.items())]

@@ -11,18 +11,21 @@ from arena_proto.needs import Settings
 from arena_proto.rules import ADVERSARY, LEARNER
 from arena_server.entries import enter
 from arena_server.hosting import in_process
+from arena_server.notes import show_notes
 from arena_server.referee import Referee, Setup
 from arena_server.strategies import Recipe
+from arena_server.strategies.arrays import Array
 
 
 class LocalReferee:
     """Matches against `adversary`, a spec or a class, under the `rules` that `play` takes."""
 
-    def __init__(self, adversary: Recipe, **rules: Any) -> None:
+    def __init__(self, adversary: Recipe | Array, **rules: Any) -> None:
         entry, self._adversary = enter(ADVERSARY, adversary, Path())
         hello = in_process.greet(self._adversary)
         if hello.failure:
             raise InputError(hello.failure.details or hello.failure.reason)
+        show_notes([hello])
         self._rules = Settings(**rules).resolve(hello.needs, entry.label)
         self.game = self._rules.for_learner()
 

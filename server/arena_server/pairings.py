@@ -67,8 +67,10 @@ class Record:
     """A tournament as far as it has been played. Standings and reports are computed from this.
 
     `environments` are the library versions and CPU features under which its matches were played.
+    `arm_names` are keyed by the strategy of each adversary that names its arms, as a table does.
     """
 
     name: str
     played: Sequence[Played]
     environments: Sequence[Mapping[str, str]] = ()
+    arm_names: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from arena_server.scheduling.job import Job
 from arena_server.scheduling.lineup import Lineup, check_counts
 from arena_server.scheduling.scheduler import Watcher, cores, play_jobs
 from arena_server.strategies import Recipe
+from arena_server.strategies.arrays import Array
 from arena_server.trace import tracing
 from arena_server.tracebacks import Tracebacks
 
@@ -49,7 +50,7 @@ class Series:
 
 def play(
     learner: Recipe,
-    adversary: Recipe,
+    adversary: Recipe | Array,
     *,
     arms: int | None = None,
     body: Body | None = None,
@@ -69,6 +70,8 @@ def play(
     progress: Watcher | None = None,
 ) -> Series:
     """Play `learner` against `adversary`. Each is a spec or a class; the keywords are the flags.
+
+    The adversary can also be a `table`, or an array or a DataFrame of losses.
 
     Bad input raises an `InputError` before anything is played. A bot's fault raises nothing: it
     is in the match's result, and its traceback is printed on standard error.

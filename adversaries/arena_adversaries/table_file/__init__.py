@@ -51,7 +51,7 @@ def read_table(path: Path, options: Options) -> Reading:
 
 def _read(body: Body, options: Options, log: str | None) -> Reading:
     arms, values = _arms(body, options)
-    complete = ~np.isnan(values).any(axis=1)
+    complete = ~np.isnan(values.max(axis=1))
     if not complete.any():
         raise InputError(f"{body.name} has a missing value in every round; {_FEWER_ARMS}")
     if not options.rescale:

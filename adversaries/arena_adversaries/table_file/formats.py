@@ -1,4 +1,4 @@
-"""Opening a table. Text is text under any name, and other files go by the ends of their names."""
+"""Opening a table. Text and .npy are read under any name, and the rest by their names' ends."""
 
 import csv
 import gzip
@@ -36,6 +36,8 @@ def open_table(path: Path, options: Options) -> Body:
             raise InputError(f"{option}= is for binary {own} files, and {path.name} is not one")
     if text is not None:
         return TextBody(Sheet(path.name, text, options), options)
+    if data.startswith(np.lib.format.MAGIC_PREFIX):  # One that came from Python has no suffix.
+        suffix = ".npy"
     if suffix not in _FORMATS:
         raise InputError(
             f'{path.name} is not UTF-8 text; save it as "CSV UTF-8", '

@@ -8,6 +8,7 @@ import io
 import struct
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 from arena_adversaries.table_file.array_body import Array
 from arena_adversaries.table_file.limits import MAX_BYTES, check_unpacked
@@ -26,7 +27,7 @@ def read_matrix(name: str, data: bytes, variable: str | None) -> tuple[str, Arra
     """The name and the content of `variable`, or of the only matrix, and the other names."""
     from scipy.io import loadmat, matlab, whosmat
 
-    version = matlab.matfile_version(io.BytesIO(data))[0]
+    version = matlab.matfile_version(_opened(data))[0]
     if version == 2:
         raise InputError(f"{name} is in MATLAB's format 7.3; save it with -v7")
     order = "<" if data[_HEADER_BYTES - 2 : _HEADER_BYTES] == b"IM" else ">"
@@ -36,7 +37,7 @@ def read_matrix(name: str, data: bytes, variable: str | None) -> tuple[str, Arra
     found = {
         title: (file, shape, kind)
         for file in files
-        for title, shape, kind in whosmat(io.BytesIO(file))
+        for title, shape, kind in whosmat(_opened(file))
     }
     matrices = [
         title
@@ -47,10 +48,14 @@ def read_matrix(name: str, data: bytes, variable: str | None) -> tuple[str, Arra
     file = found[chosen][0]
     if version:
         _check_codes(file, order)
-    matrix = loadmat(io.BytesIO(file), variable_names=[chosen])[chosen]
+    matrix = loadmat(_opened(file), variable_names=[chosen])[chosen]
     if not hasattr(matrix, "__array_interface__"):
         raise InputError(f'{name}: "{chosen}" is sparse; save full({chosen})')
     return chosen, matrix, [title for title in found if title != chosen]
+
+
+def _opened(data: bytes) -> Any:
+    return io.BytesIO(data)  # scipy takes an open file, though its stubs say otherwise.
 
 
 def _choose(name: str, matrices: list[str], variable: str | None) -> str:
@@ -84,7 +89,8 @@ def _variables(name: str, data: bytes, order: str) -> Iterator[bytes]:
 
 def _check_codes(file: bytes, order: str) -> None:
     """In a `file` of one matrix, the flags precede its shape, its name and then its numbers."""
-    at, codes = _HEADER_BYTES + _TAG_BYTES + _FLAGS_BYTES, []
+    at = _HEADER_BYTES + _TAG_BYTES + _FLAGS_BYTES
+    codes: list[int] = []
     while at < len(file) and len(codes) < 4:
         code, length = struct.unpack_from(f"{order}II", file, at)
         # A part of up to four bytes is inside its tag, with its length in the code's upper half.

@@ -75,6 +75,7 @@ def _seated(spec: str, seat: Seat | None, against: str | None, offer: "Published
     """The bot in its seat. Whatever would keep it from playing shows here, before a match."""
     from arena_server.check import find_seat
     from arena_server.hosting.hosts import InProcess
+    from arena_server.notes import show_notes
     from arena_server.strategies import load
 
     strategy = load(seat or LEARNER, spec, Path())
@@ -91,6 +92,7 @@ def _seated(spec: str, seat: Seat | None, against: str | None, offer: "Published
             raise InputError(hello.failure.reason)
         print(hello.failure.details, end="", file=sys.stderr)
         raise typer.Exit(1)
+    show_notes([hello])
     hello.needs.check(offer.rules, spec)
     return strategy
 

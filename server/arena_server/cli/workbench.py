@@ -67,6 +67,7 @@ def check(
     from arena_server import check as checks
     from arena_server.hosting.clock import Clock
     from arena_server.hosting.hosts import OverGrpc
+    from arena_server.notes import show_notes
     from arena_server.strategies import load
 
     settings = Settings(
@@ -89,9 +90,11 @@ def check(
         settings, clock = Settings(**offer.rules.to_dict()), Clock(**offer.clock)
     host = OverGrpc(clock=clock if move_seconds is None else Clock.of(move_seconds))
     if seat:
-        strategy, hello = load(seat.value, spec, Path()), None
+        strategy = load(seat.value, spec, Path())
+        [hello] = host.greet([strategy])
     else:
         strategy, hello = checks.find_seat(spec, Path(), host)
+    show_notes([hello])
     verdict = checks.check(strategy, settings, host, brief=brief, seed=seed, hello=hello)
     print(verdict.text())
     raise typer.Exit(not verdict.passed)

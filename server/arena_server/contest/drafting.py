@@ -13,6 +13,7 @@ from arena_proto.rules import ADVERSARY, Seat
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.entries import enter_all
 from arena_server.hosting.hosts import OverGrpc
+from arena_server.notes import arm_names, show_notes
 from arena_server.pairings import Entry
 from arena_server.referee.setup import new_key
 from arena_server.sandbox import check_secret
@@ -49,6 +50,7 @@ def draft(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]]:
     for entry, strategy in everyone:
         if failure := hellos[strategy.id].failure:
             raise InputError(f"the house's {strategy.seat} {entry.label}: {failure.reason}")
+    show_notes(greeted)
 
     # The house fills in what [game] leaves out. An entrant's adversary has no say in the rules.
     needs = [hellos[strategy.id].needs for _, strategy in house[ADVERSARY]]
@@ -67,6 +69,7 @@ def draft(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]]:
         house={seat: _entries(house[seat]) for seat in SEATS},
         practice={seat: _entries(practice[seat]) for seat in SEATS},
         lanes=frozenset(id for id, hello in hellos.items() if hello.lanes),
+        arm_names=arm_names(hellos),
         limits=file.limits,
         sandbox=file.sandbox,
     )

@@ -41,6 +41,7 @@ def open_contest(
         terms = terms.model_copy(update={"sandbox": wanted.section})
         confined, refusal = _tested(wanted, hidden=[folder, file] if file else [folder])
         settings = {"name": terms.name, "key": terms.key, "contest": terms.model_dump(mode="json")}
+        settings["arm_names"] = terms.arm_names
         # Even if it fails its test, or `close` and `replay` could fall back on an earlier "none".
         settings["sandbox"] = wanted.setting
         final = phase_of(store) in ("final", "closed")

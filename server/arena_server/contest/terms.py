@@ -35,6 +35,7 @@ class Terms(BaseModel):
     house: dict[Seat, list[Entry]]
     practice: dict[Seat, list[Entry]]
     lanes: frozenset[str]
+    arm_names: dict[str, tuple[str, ...]] = {}
     limits: LimitsSection
     sandbox: SandboxSection
 

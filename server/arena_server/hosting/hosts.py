@@ -111,7 +111,8 @@ class OverGrpc:
         async def greet(strategy: Strategy) -> Hello:
             async with cores, private_venue(_CALLERS) as venue:
                 hello = await venue.greet(strategy, *self._terms(strategy))
-            return replace(hello, lanes=False) if self.confines(strategy) else hello
+            # A confined bot is a stranger's, and may not write on the host's terminal.
+            return replace(hello, lanes=False, notes=()) if self.confines(strategy) else hello
 
         try:
             async with asyncio.TaskGroup() as group:

@@ -67,6 +67,8 @@ def series_chart(
 def opening_chart(match: Example, *, narrow: bool = False) -> Chart:
     def draw(figure: Figure) -> None:
         spacing = {"height_ratios": [2, 3, 3, 1.6], "hspace": 0.5}
+        if match.arm_names:  # They need more room than numbers do.
+            figure.subplots_adjust(left=1.1 / figure.get_figwidth())
         rows = figure.subplots(4, sharex=True, gridspec_kw=spacing)
         draw_opening(list(rows), match, rounds=40 if narrow else 100)
 

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from arena_proto.arrays import Floats
+from arena_server.escaping import printable
 from arena_server.report.selection import Example
 from arena_server.report.style import BEST, IN_FLIGHT, INK, MUTED, PAID, SEEN
 
@@ -23,6 +24,7 @@ def draw_opening(rows: Sequence[Axes], match: Example, rounds: int) -> None:
         played.plot(actions, "s", color=INK, markersize=2.5)
         played.set_ylim(-0.6, match.pairing.rules.arms - 0.4)
         played.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        played.yaxis.set_major_formatter(lambda arm, _: _arm_label(match, round(arm)))
         best = actions == match.result.best_action
         for axes in rows:
             shading = axes.get_xaxis_transform()
@@ -52,6 +54,11 @@ def draw_opening(rows: Sequence[Axes], match: Example, rounds: int) -> None:
     in_flight.set_xlim(edges[0], edges[-1])
     in_flight.set_xlabel("round")
     _title(in_flight, "In flight: paid, but not yet seen", MUTED)
+
+
+def _arm_label(match: Example, arm: int) -> str:
+    name = printable(match.arm_name(arm)) or str(arm)
+    return name if len(name) <= 12 else f"{name[:6]}…{name[-5:]}"
 
 
 def _steps(axes: Axes, values: Floats, edges: Floats, colour: str) -> None:

@@ -43,6 +43,7 @@ def page(report: Contents, *, filtered: bool) -> str:
         replicates=sorted({each.pairing.replicates for each in played}),
         seeds=list(dict.fromkeys(each.pairing.key for each in played)),
         rules=_rules(report.record),
+        arms=_arms(report.record),
     )
 
 
@@ -70,6 +71,16 @@ def _shaded_matrix(point: PointSection) -> list[list[tuple[Cell | None, str]]]:
         [(cell, shades[round(32 * max((cell and cell.mean) or 0.0, 0.0) / top)]) for cell in row]
         for row in rows
     ]
+
+
+def _arms(record: Record) -> dict[tuple[str, ...], list[str]]:
+    """Each list of names for the arms, with the adversaries that give it."""
+    found: dict[tuple[str, ...], list[str]] = {}
+    entries = {each.pairing.adversary.label: each.pairing.adversary for each in record.played}
+    for label, entry in entries.items():
+        if names := record.arm_names.get(entry.strategy):
+            found.setdefault(tuple(names), []).append(label)
+    return found
 
 
 def _rules(record: Record) -> dict[str, list[str]]:

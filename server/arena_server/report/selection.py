@@ -20,6 +20,11 @@ class Example:
     result: Result
     opening: Opening
     delayed: bool
+    arm_names: Sequence[str] = ()
+
+    def arm_name(self, arm: int) -> str:
+        """What the adversary calls `arm`, if anything."""
+        return self.arm_names[arm] if 0 <= arm < len(self.arm_names) else ""
 
 
 @dataclass
@@ -64,8 +69,11 @@ def example(record: Record) -> Example | None:
         rate = (match.result.policy_regret or 0.0) / match.pairing.rules.horizon
         return match.delayed, not match.result.faults, len(set(match.opening.actions)) > 1, rate
 
+    def names(pairing: Pairing) -> Sequence[str]:
+        return record.arm_names.get(pairing.adversary.strategy, ())
+
     candidates = (
-        Example(played.pairing, result, opening, _differ(opening))
+        Example(played.pairing, result, opening, _differ(opening), names(played.pairing))
         for played in record.played
         for result in played.results[:1]
         if (opening := result.opening) and opening.losses

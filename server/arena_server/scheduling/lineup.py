@@ -8,6 +8,7 @@ from arena_proto.limits import MAX_REPLICATES
 from arena_proto.needs import Settings
 from arena_proto.rules import Rules
 from arena_server.hosting.hosts import Host
+from arena_server.notes import arm_names, show_notes
 from arena_server.pairings import Entry
 from arena_server.scheduling.job import MAX_LANES, Job, most_lanes
 from arena_server.strategies import Strategy
@@ -30,6 +31,8 @@ class Lineup:
         for strategy, hello in zip(self.strategies.values(), hellos, strict=True):
             if hello.failure and hello.failure.bad_input and not host.confines(strategy):
                 raise InputError(hello.failure.reason)
+        show_notes(hellos)
+        self.arm_names = arm_names(self._hellos)
 
     def rules(self, learner: Entry, adversary: Entry, settings: Settings) -> Rules:
         """The rules under which the two meet. Refused if either cannot play under them."""

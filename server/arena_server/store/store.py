@@ -112,7 +112,8 @@ class Store:
             known = db.execute("SELECT id, description FROM environments").fetchall()
             with decoding("an environment"):
                 environments = [dict(json.loads(text)) for id, text in known if id in used]
-            return Record(read_setting(db, "name") or "Tournament", played, environments)
+            names = read_setting(db, "arm_names", dict) or {}
+            return Record(read_setting(db, "name") or "Tournament", played, environments, names)
 
     def shown(self, pairing: Pairing) -> Pairing:
         """`pairing` as it may be shown, which is without its key while that is secret."""

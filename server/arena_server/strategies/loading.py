@@ -7,22 +7,24 @@ import pickle
 import pickletools
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from arena_proto.errors import InputError
+from arena_proto.files import read_file
 from arena_proto.rules import Seat
 from arena_proto.spec import Spec, parse
+from arena_server.strategies.arrays import ArrayTable
 from arena_server.strategies.folders import read_folder
 from arena_server.strategies.neighbours import modules_in, with_neighbours
 from arena_server.strategies.paths import map_paths
 from arena_server.strategies.strategy import Strategy
 
-Recipe: TypeAlias = str | os.PathLike[str] | Spec | Callable[[], Any]
-"""A spec, the path of a bot, or a class or other function of no arguments that makes a bot."""
+Recipe: TypeAlias = str | os.PathLike[str] | Spec | ArrayTable | Callable[[], Any]
+"""A spec, a bot's path, a table, or a class or other function of no arguments that makes a bot."""
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -32,13 +34,17 @@ def load(seat: Seat, recipe: Recipe, folder: Path) -> Strategy:
     if isinstance(recipe, str | os.PathLike):
         recipe = parse(os.fspath(recipe))
     if isinstance(recipe, Spec):
-        return _from_spec(seat, recipe, folder.resolve())
+        return _from_spec(seat, recipe, folder.resolve(), {})
+    if isinstance(recipe, ArrayTable):
+        held = {str(recipe.spec.args[0]): recipe.content}
+        return _from_spec(seat, recipe.spec, folder.resolve(), held)
     if not callable(recipe):
         raise InputError(f"the {seat} must be a spec or a class, not {recipe!r}")
     return _from_class(seat, recipe, folder.resolve())
 
 
-def _from_spec(seat: Seat, spec: Spec, folder: Path) -> Strategy:
+def _from_spec(seat: Seat, spec: Spec, folder: Path, held: Mapping[str, bytes]) -> Strategy:
+    """`held` has the content of any file that is on no disk."""
     for inner in spec.walk():
         if inner.name == "sweep":
             raise InputError(f"`{spec}` is a sweep, which only a tournament file can hold")
@@ -53,7 +59,9 @@ def _from_spec(seat: Seat, spec: Spec, folder: Path) -> Strategy:
         installed = written == interpreter and Path(written).is_absolute()
         if call == "program" and (installed or not os.path.isfile(path)):  # noqa: PTH113
             return written
-        if call == "file" and os.path.isdir(path):  # noqa: PTH112
+        if written in held:
+            content, names = {path: held[written]}, []
+        elif call == "file" and os.path.isdir(path):  # noqa: PTH112
             content = read_folder(seat, path, MAX_FILE_BYTES)
             names = [name.relative_to(path).as_posix().encode() for name in content]
             path = next(iter(content))
@@ -78,11 +86,10 @@ def _locate(written: str, folder: Path) -> Path:
 def _read_all(path: Path, python: bool) -> dict[Path, bytes]:
     if re.search(r"[\x00-\x1f\ud800-\udfff]", str(path)):
         raise InputError(f"no file {str(path)!r}; in TOML, put a backslash only in 'single quotes'")
+    content = read_file(path, MAX_FILE_BYTES)
     try:
-        if (size := path.stat().st_size) > MAX_FILE_BYTES:
-            limit = MAX_FILE_BYTES // 2**20
-            raise InputError(f"{path} has {size / 2**20:,.0f} MiB, past the limit of {limit} MiB")
-        return {name: name.read_bytes() for name in (with_neighbours(path) if python else [path])}
+        neighbours = with_neighbours(path)[1:] if python else []
+        return {path: content} | {name: name.read_bytes() for name in neighbours}
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 

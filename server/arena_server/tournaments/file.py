@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, StrictBool, StrictInt, StrictStr
+from pydantic import BeforeValidator, Field, InstanceOf, StrictBool, StrictInt, StrictStr
 
 from arena_proto.errors import InputError
 from arena_proto.limits import MAX_REPLICATES
@@ -20,6 +20,7 @@ from arena_proto.spec import parse
 from arena_proto.sweeps import count_entries
 from arena_server.pairings import Scalar
 from arena_server.sandbox.section import SandboxSection
+from arena_server.strategies.arrays import Array, ArrayTable, table
 from arena_server.tournaments.hosted import ContestSection, LimitsSection
 from arena_server.tournaments.sections import (
     MAX_DEPTH,
@@ -41,6 +42,8 @@ T = TypeVar("T")
 
 
 def _as_recipe(value: object) -> object:
+    if isinstance(value, Array) and not isinstance(value, str):  # numpy's strings are both.
+        return table(value)
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
@@ -49,9 +52,11 @@ Rule = Annotated[Any, BeforeValidator(as_whole)]  # `Settings` judges the value.
 
 
 class Listed(Section):
-    """One line of `learners` or `adversaries`. From Python, a class can stand for a spec."""
+    """One line of `learners` or `adversaries`. From Python, a class or a table can be a spec."""
 
-    spec: Annotated[StrictStr | Callable[[], Any], BeforeValidator(_as_recipe)]
+    spec: Annotated[
+        StrictStr | Callable[[], Any] | InstanceOf[ArrayTable], BeforeValidator(_as_recipe)
+    ]
     label: Annotated[StrictStr, Field(min_length=1, max_length=200)] | None = None
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from arena_server.contest.terms import Terms
 from arena_server.hosting.hosts import Host, OverGrpc, choose_host
 from arena_server.hosting.launch import Unconfined
+from arena_server.notes import show_notes
 from arena_server.pairings import Pairing
 from arena_server.results import Result
 from arena_server.sandbox import Sandbox, SandboxSection, open_sandbox
@@ -44,6 +45,8 @@ def replay(
             host=_host(store, sandbox),
             trace=parts,
         )
+        if any(spec.name == "table" for spec in job.adversary.spec.walk()):
+            show_notes(job.host.greet([job.adversary]))
         [replayed] = job.run()
     return Replay(store.shown(pairing), stored, replayed)
 

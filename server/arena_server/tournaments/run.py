@@ -79,6 +79,7 @@ def tournament(
             "move_seconds": move_seconds,
             "limits": described.limits.model_dump(),
             "sandbox": confining and confining.setting,
+            "arm_names": planned.lineup.arm_names,
         }
         if described.seed is None:
             settings["own_key"] = key  # It outlasts any run with a seed.

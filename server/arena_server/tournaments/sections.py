@@ -49,7 +49,8 @@ class Section(BaseModel):
 
 
 def as_list(value: object) -> object:
-    if hasattr(value, "tolist"):  # From Python, a sweep is often an array.
+    # From Python, a sweep is often an array. One with rows and columns is a table.
+    if hasattr(value, "tolist") and getattr(value, "ndim", 1) < 2:
         value = value.tolist()
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
