@@ -10,7 +10,7 @@ from arena_clients.guarded import Guarded
 from arena_proto.rules import Rules
 from arena_proto.spec import parse
 from arena_server.hosting.in_process import drive
-from arena_server.referee import Referee, Setup
+from arena_server.referee import Referee, Resources, Setup
 
 
 @dataclass
@@ -35,11 +35,11 @@ class _Kept:
         pass
 
 
-def rounds_of(learner, adversary, *, replicates=(0,), key="1", **rules):
+def rounds_of(learner, adversary, *, replicates=(0,), key="1", resources=None, **rules):
     """Each bot is a spec, or a function that makes one."""
     rules = Rules(**{"arms": 4, "horizon": 100, "span": 2, "memory": 1} | rules)
     kept = _Kept()
-    referee = Referee(Setup(rules, key, replicates, kept))
+    referee = Referee(Setup(rules, key, replicates, kept, resources=resources or Resources()))
     bots = {
         "learner": Guarded(lambda: learner_bot(_recipe(learner))),
         "adversary": Guarded(lambda: adversary_bot(_recipe(adversary))),

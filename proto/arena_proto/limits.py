@@ -11,10 +11,22 @@ MAX_COEFFICIENT = 1_000
 """In a convex loss. Larger terms that cancel would leave rounding errors to hide a loss in."""
 
 MAX_FUNCTION_NUMBERS = 8_192
-"""The coefficients of one convex loss. The referee's solver is on no seat's clock."""
+"""The coefficients of one convex loss."""
+
+SOLVER_STEPS = 1_000
+"""The steps of one search for a convex game's best point. A step reads every term once."""
+
+SOLVER_SPARE_NUMBERS = 2**26
+"""The numbers that a search may read in further steps, which matter where the terms are few."""
 
 MAX_SPOOL_BYTES = 16 * 2**30
 """One match's baseline, at 8 bytes a number: 10^9 rounds at 2 arms, or 2·10^6 at 1,000."""
+
+STREAM_SPOOL_BYTES = 2 * 2**30
+"""All the temporary disk of a stream of several lanes."""
+
+SHARES_LEAD_BYTES = 16 * 2**20
+"""How far a script's shares may run ahead of an even use of their room in the spool."""
 
 MAX_SPEC_DEPTH = 8
 MAX_SPEC_LENGTH = 10_000

@@ -27,6 +27,7 @@ class LocalReferee:
             raise InputError(hello.failure.details or hello.failure.reason)
         show_notes([hello])
         self._rules = Settings(**rules).resolve(hello.needs, entry.label)
+        self._label = entry.label
         self.game = self._rules.for_learner()
 
     def match(self, seed: int, replicate: int) -> Generator[Question | Score, Answer, None]:
@@ -34,7 +35,8 @@ class LocalReferee:
         # Left at once, since the block redirects standard output, and the caller runs inside ours.
         with in_process.built(self._adversary) as adversary:
             pass
-        with closing(Referee(Setup(self._rules, str(seed), [replicate])).play()) as game:
+        setup = Setup(self._rules, str(seed), [replicate], own_adversary=self._label)
+        with closing(Referee(setup).play()) as game:
             try:
                 seat, question = next(game)
                 while True:

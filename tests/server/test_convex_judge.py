@@ -9,12 +9,12 @@ from scipy.optimize import linprog
 
 from arena_adversaries.convex import maximum, norm
 from arena_proto import limits
-from arena_proto.errors import HostError
 from arena_proto.layout import Layout
 from arena_proto.messages import Form
 from arena_proto.rules import Space
 from arena_server import play
-from arena_server.referee.convex import bounds, ellipsoid, solver, totals
+from arena_server.referee import Resources
+from arena_server.referee.convex import bounds, ellipsoid, newton, solver, totals
 from arena_server.referee.spool import Spool
 from arena_server.results import checkpoints
 from convex_games import convex_rounds, dense_grid, oblivious, simple
@@ -53,10 +53,12 @@ def evaluate(layout, rows, points):
 
 
 def solve(body, layout, rows):
-    with closing(Spool()) as spool:
+    with closing(Spool(Resources())) as spool:
         sums = totals.Totals(layout, 1, len(rows), spool)
         sums.add(rows[None])
-        return solver.minimise(Space(body=body, dimension=layout.dimension), sums.lanes[0])
+        return solver.minimise(
+            Space(body=body, dimension=layout.dimension), sums.lanes[0], Resources()
+        )
 
 
 @pytest.mark.parametrize("body", BODIES)
@@ -108,12 +110,14 @@ def test_the_solver_finds_a_faint_kink_along_a_flat_valley():
     assert found.point == pytest.approx([0, 0.7], abs=0.02)
 
 
-def test_a_maximum_that_stalls_newtons_method_is_still_solved():
+@pytest.mark.parametrize("drop", [0, 1e-12])
+def test_a_maximum_of_hundreds_of_pieces_that_are_the_same_or_nearly_is_solved(drop):
     layout = Layout(Form(maxima=1, pieces=300), 2)
     rows = np.zeros((1, layout.width))
     terms = layout.terms(rows)
     terms.constant[...], terms.slopes[...] = 0.5, [0.3, 0]
     terms.slopes[..., 0, :] = [-0.3, 0.1]
+    terms.offsets[..., 2:] = -drop * np.arange(298)
     found = solve("ball", layout, rows)
     least = 0.5 - 0.3 / 37**0.5  # Where the two planes meet the wall.
     assert found.value - found.gap <= least <= found.value <= least + 1e-6
@@ -124,7 +128,7 @@ def test_a_maximum_that_stalls_newtons_method_is_still_solved():
 def test_the_ellipsoid_method_alone_finds_the_same_least_value(monkeypatch, body, dimension):
     layout, rows = random_rows(1, dimension, 3, Form(True, 2, 3, 1))
     usual = solve(body, layout, rows)
-    monkeypatch.setattr(solver, "_BARRIERS", np.array([]))
+    monkeypatch.setattr(newton, "_BARRIERS", np.array([]))
     found = solve(body, layout, rows)
     assert found.value - found.gap <= usual.value
     assert found.value == pytest.approx(usual.value, abs=1e-6)
@@ -133,9 +137,9 @@ def test_the_ellipsoid_method_alone_finds_the_same_least_value(monkeypatch, body
 
 def test_an_answer_that_is_not_proven_is_never_scored(monkeypatch):
     monkeypatch.setattr(ellipsoid, "_SHRINKINGS", 1)
-    monkeypatch.setattr(solver, "_BARRIERS", np.array([0.1]))
-    with pytest.raises(HostError, match="found only to within"):
-        convex_rounds("fixed", "cone")
+    monkeypatch.setattr(newton, "_BARRIERS", np.array([0.1]))
+    [result] = convex_rounds("fixed", "cone").results
+    assert (result.void, result.fault.kind) == (True, "too_large")
 
 
 SPOTS = np.random.default_rng(0).uniform(-0.5, 0.9, (101, 2))

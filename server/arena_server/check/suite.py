@@ -15,9 +15,8 @@ from arena_server.check.edges import edges, main_rules
 from arena_server.check.sparring import Sparring, Taped
 from arena_server.check.verdict import Finding, Verdict
 from arena_server.hosting.hosts import Host
-from arena_server.referee import SharedStreamFault
+from arena_server.referee import SharedStreamFault, TooManyLanes, most_lanes
 from arena_server.referee.setup import new_key
-from arena_server.scheduling.job import most_lanes
 from arena_server.standings import text
 from arena_server.strategies import Strategy
 
@@ -161,6 +160,10 @@ def _in_lanes(
                 yield Finding(CALLS, "failed", found, advice=advice.CALLS)
                 return
             yield Finding(CALLS, "passed", "the same matches with each hold's sums cut in pieces")
+    except TooManyLanes as crowded:
+        if crowded.fit > 1:
+            yield from _in_lanes(sparring, first, difference, crowded.fit)
+        return
     except SharedStreamFault as fault:
         foul = fault.foul
         way_out = advice.CALLS if probe == CALLS else advice.LANES

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from arena_server.pairings import Pairing
-from arena_server.scheduling.job import MAX_LANES, most_lanes
+from arena_server.referee import most_lanes
+from arena_server.scheduling.job import MAX_LANES
 
 Owner: TypeAlias = str | None
 """An entrant, or None for the house."""

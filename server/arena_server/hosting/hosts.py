@@ -96,7 +96,8 @@ class OverGrpc:
 
         if setup.lanes > 1 and (self.confines(learner) or self.confines(adversary)):
             raise ValueError("a confined bot plays one lane, since lanes could pool what they see")
-        results = run_blocking(self._play(setup, learner, adversary))
+        playing = self._play(setup, learner, adversary)
+        results = run_blocking(playing, lambda: setup.resources.stop("interrupted"))
         house = [strategy.seat for strategy in (learner, adversary) if self._is_house(strategy)]
         for fault in results[0].faults:
             if fault.seat in house and fault.kind in _MACHINES_DOING:

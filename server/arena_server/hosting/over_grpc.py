@@ -44,14 +44,17 @@ async def drive(
                 answer = await lines[seat].ask(question)
             except Foul as foul:
                 answer = foul
-            if aside is None or _is_slight(question, answer):
+            # In a convex game even one round can make the judge read the whole baseline.
+            if aside is None or (not setup.rules.body and _is_slight(question, answer)):
                 step = _advance(game, answer)
                 continue
             working = aside.submit(_advance, game, answer)
             try:
                 step = await asyncio.wrap_future(working)
             finally:
-                if working.running():  # This was cancelled, but a game cannot be closed mid-step.
+                if not (working.done() or working.cancel()):
+                    # This was cancelled, but a game cannot be closed in the middle of a step.
+                    setup.resources.stop("the match was cancelled")
                     wait([working])
     score = Score([result.outcome for result in step])
     await asyncio.gather(*(line.finish(score) for line in lines.values()))

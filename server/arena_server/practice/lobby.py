@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, ExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 
 import structlog
@@ -16,8 +16,10 @@ from arena_server.hosting.clock import Timer
 from arena_server.hosting.line import Line
 from arena_server.hosting.over_grpc import drive
 from arena_server.hosting.refusals import NotNow, Pace, Quota
-from arena_server.hosting.service import RefereeService
+from arena_server.hosting.service import RefereeService, Stream
+from arena_server.practice.capacity import Allowance, Capacity
 from arena_server.practice.house import House
+from arena_server.referee import Stopped
 from arena_server.referee.setup import Setup, new_key
 from arena_server.results import Result
 from arena_server.strategies import Strategy
@@ -34,7 +36,10 @@ class CalledOff(Exception):
 
 @dataclass(eq=False)
 class Guest:
-    """A caller who wants `seat`. It is known as an `entrant`, or else only by its `address`."""
+    """A caller who wants `seat`. It is known as an `entrant`, or else only by its `address`.
+
+    It has two calls, the one that reserved its seat and its bot's stream, and may end either.
+    """
 
     seat: Seat
     entrant: str | None
@@ -44,10 +49,15 @@ class Guest:
     ticket: asyncio.Future[str] = field(default_factory=asyncio.Future, repr=False)
     end: asyncio.Future[Result | CalledOff] = field(default_factory=asyncio.Future)
     quotas: ExitStack = field(default_factory=ExitStack)
+    reservation_ended: asyncio.Event = field(default_factory=asyncio.Event)
+    stream_ended: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def caller(self) -> str:
         return self.entrant or self.address
+
+    def watch(self, arrival: asyncio.Future[Stream]) -> None:
+        arrival.result().context.add_done_callback(lambda _: self.stream_ended.set())  # type: ignore[arg-type]
 
 
 class Lobby:
@@ -58,6 +68,7 @@ class Lobby:
         self._clock = limits.practice_clock
         self._rooms: dict[str, Guest] = {}
         self._matches: set[asyncio.Task[None]] = set()
+        self._capacity = Capacity(int(limits.practice_disk_gb * 2**30))
         self._threads = ThreadPoolExecutor(limits.practice_matches)
         self._pace = Pace(limits.practice_per_second, burst=limits.practice_per_address)
 
@@ -119,10 +130,15 @@ class Lobby:
         match.add_done_callback(self._matches.discard)
 
     async def _match(self, guests: Sequence[Guest], house: Strategy | None) -> None:
+        # The adversary decides how much disk and solving a match takes.
+        payer = next((guest for guest in guests if guest.seat == ADVERSARY), guests[0])
+        allowance = Allowance(self._capacity, payer.caller)
         end: Result | CalledOff = CalledOff("the host failed, or is shutting down")
+        watching = asyncio.create_task(_stop_when_all_have_left(guests, allowance))
         callers = {guest.seat: guest.caller for guest in guests}
         try:
-            end = await self._play(guests, house)
+            with closing(allowance):
+                end = await self._play(guests, house, allowance)
             log.info("practice played", **callers, faults=[fault.seat for fault in end.faults])
         except CalledOff as reason:
             end = reason
@@ -130,28 +146,34 @@ class Lobby:
         except Exception:
             log.exception("practice failed", **callers)
         finally:
+            watching.cancel()
             # In this order, so that a caller who has heard the end can start another at once.
             for guest in guests:
                 guest.quotas.close()
                 guest.end.set_result(end)
 
-    async def _play(self, guests: Sequence[Guest], house: Strategy | None) -> Result:
+    async def _play(
+        self, guests: Sequence[Guest], house: Strategy | None, allowance: Allowance
+    ) -> Result:
+        own = "the house's adversary" if house and house.seat == ADVERSARY else None
+        # A remote bot can remember, so it gets one lane, and a key that no other match has.
+        setup = Setup(self._rules, new_key(), own_adversary=own, resources=allowance)
         async with AsyncExitStack() as stack:
             lines: dict[Seat, Line] = {}
             for guest in guests:
                 reservation = stack.enter_context(self._referee.reserve(guest.seat))
                 lines[guest.seat] = Line(reservation, Timer(self._clock, lanes=1))
+                reservation.arrival.add_done_callback(guest.watch)
                 guest.ticket.set_result(reservation.ticket)
             try:
                 for seat, line in lines.items():
                     await self._welcome(seat, line)
-            except CalledOff:
+                if house:
+                    lines[house.seat] = await stack.enter_async_context(self._house.seat(house))
+                [result] = await drive(setup, lines, self._threads)
+            except (CalledOff, InputError, Stopped) as reason:
                 await asyncio.gather(*(line.finish(Score([])) for line in lines.values()))
-                raise
-            if house:
-                lines[house.seat] = await stack.enter_async_context(self._house.seat(house))
-            # A remote bot can remember, so it gets one lane, and a key that no other match has.
-            [result] = await drive(Setup(self._rules, new_key()), lines, self._threads)
+                raise CalledOff(str(reason)) from None
             return result
 
     async def _welcome(self, seat: Seat, line: Line) -> None:
@@ -159,5 +181,10 @@ class Lobby:
             (await line.hello()).needs.check(self._rules, f"the {seat}")
         except Foul as foul:
             raise CalledOff(f"the {seat} {foul.reason}") from None
-        except InputError as error:
-            raise CalledOff(str(error)) from None
+
+
+async def _stop_when_all_have_left(guests: Sequence[Guest], allowance: Allowance) -> None:
+    for guest in guests:
+        await guest.reservation_ended.wait()
+        await guest.stream_ended.wait()
+    allowance.stop("every caller has left")

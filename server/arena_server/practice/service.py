@@ -32,12 +32,13 @@ class LobbyService(LobbyServiceServicer):
             known = token(context) or not self._open
             entrant = await self._door.entrant(context) if known else None
             guest = Guest(as_seat(request.seat), entrant, address(context))
+            context.add_done_callback(lambda _: guest.reservation_ended.set())  # type: ignore[arg-type]
             await self._lobby.pace(guest)
             if request.HasField("room"):
                 await self._wait_in(request.room, guest, context)
             else:
                 self._lobby.against_house(guest, request.against or None)
-            # Shielded, because the match goes on if this call ends.
+            # Shielded, because the match goes on if only this call ends.
             if not guest.end.done():
                 ticket = await asyncio.shield(guest.ticket)
                 seated = pb.Seated(ticket=ticket, opponent=guest.opponent)

@@ -1,20 +1,21 @@
 """Rule 1: the baseline, checked and spooled as it is committed, and read back during play."""
 
 from collections.abc import Iterator
-from typing import Any
+from contextlib import ExitStack, closing
 
 import numpy as np
 
-from arena_proto import limits, messages
+from arena_proto import messages
 from arena_proto.arrays import Floats, Rows, with_next_row
 from arena_proto.errors import Foul
 from arena_proto.messages import Parts, Plan
-from arena_proto.rules import Rules
-from arena_server.referee import legal
+from arena_server.referee import legal, sizes
 from arena_server.referee.arms import ArmsJudge
 from arena_server.referee.convex import ConvexJudge
+from arena_server.referee.convex.totals import Link
 from arena_server.referee.judge import Judge
-from arena_server.referee.spool import Spool
+from arena_server.referee.setup import Setup
+from arena_server.referee.spool import RowSpool, ShareSpool, Spool
 
 UNDELAYED = Parts(np.ones(1), np.zeros(1, np.int64))
 
@@ -23,32 +24,25 @@ class Baseline:
     plan: Plan
     judge: Judge
 
-    def __init__(self, rules: Rules, lanes: int) -> None:
-        self._rules, self._lanes = rules, lanes
-        self._rows: Spool[Rows] = Spool()
-        self._shares: Spool[Parts] = Spool()
-        self._scratch: Spool[Any] | None = None
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._rules = setup, setup.rules
+        self._files = ExitStack()
         self._block = range(0)
 
     def expect(self, plan: Plan) -> Iterator[range]:
         """Accept the adversary's `plan`, and give the blocks in which to ask for the baseline."""
-        rules = self._rules
-        if not 1 <= plan.parts <= rules.span:
-            raise Foul("lag", f"planned {plan.parts} parts, but the span allows 1 to {rules.span}")
-        width, widest = plan.width(rules), limits.MAX_FUNCTION_NUMBERS
-        if rules.body and width > widest:
-            raise Foul(
-                "too_large", f"planned functions of {width:,} numbers, past the limit of {widest:,}"
-            )
-        size = limits.MESSAGE_NUMBERS // (self._lanes * (width + 2 * plan.parts))
-        if size == 0:
-            raise Foul("too_large", f"planned rows of {width} numbers, too many for one message")
+        rules, lanes, resources = self._rules, self._setup.lanes, self._setup.resources
+        legal.plan(plan, rules)
+        size, width = sizes.block_rounds(self._setup, plan), plan.width(rules)
         self.plan = plan
+        self._rows = self._files.enter_context(closing(RowSpool(resources, lanes, width)))
+        self._shares = ShareSpool(resources)
+        self._files.callback(self._shares.earlier.close)
         if rules.body:
-            self._scratch = Spool()
-            self.judge = ConvexJudge(rules, self._lanes, plan.form, self._rows, self._scratch)
+            scratch = self._files.enter_context(closing(Spool[Link](resources)))
+            self.judge = ConvexJudge(rules, lanes, plan.form, self._rows, scratch, resources)
         else:
-            self.judge = ArmsJudge(rules, self._lanes)
+            self.judge = ArmsJudge(rules, lanes)
         self._reader = zip(self._blocks(size), with_next_row(self._rows), self._shares, strict=True)
         return self._blocks(size)
 
@@ -64,9 +58,8 @@ class Baseline:
         self.judge.commit(rounds, block.rows)
         self._rows.append(block.rows)
         self._shares.append(block.shares or UNDELAYED)
-        # Rows alone fit, by the rules' own limit. Twice that leaves shares as much again.
-        if self._rows.size + self._shares.size > 2 * limits.MAX_SPOOL_BYTES:
-            raise Foul("too_large", "sent a baseline past the spool's limit")
+        if size := self._shares.earlier.size:
+            sizes.check_shares(self._setup, self.plan, size, rounds.stop)
 
     def read(self, start: int, cut: int) -> tuple[range, Rows]:
         """The rounds from `start` to `cut` or the block's end, with their rows and the next."""
@@ -85,10 +78,7 @@ class Baseline:
         )
 
     def close(self) -> None:
-        self._rows.close()
-        self._shares.close()
-        if self._scratch:
-            self._scratch.close()
+        self._files.close()
 
     def _blocks(self, size: int) -> Iterator[range]:
         horizon = self._rules.horizon

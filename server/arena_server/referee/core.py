@@ -1,4 +1,4 @@
-"""The referee's rules, numbered as in docs/rules.md. No I/O, no gRPC and no clock.
+"""The referee's rules, numbered as in docs/rules.md. No I/O but the spool, no gRPC and no clock.
 
 `Referee.play` is a generator. It yields each question with the seat to ask, and a driver sends
 the answer back, or throws a `Foul` if there is none.
@@ -21,6 +21,7 @@ from arena_server.referee.charges import Charges
 from arena_server.referee.flight import Flight
 from arena_server.referee.ledger import Ledger
 from arena_server.referee.setup import Setup
+from arena_server.referee.sizes import SharedStreamFault
 from arena_server.results import Result
 
 T = TypeVar("T")
@@ -28,39 +29,30 @@ Ask: TypeAlias = tuple[Seat, m.Question]
 Steps: TypeAlias = Generator[Ask, m.Answer, T]
 
 
-class SharedStreamFault(Exception):
-    """A fault on a stream of several lanes. It scores nothing: play each replicate alone."""
-
-    @property
-    def foul(self) -> Foul:
-        foul: Foul = self.args[0]
-        return foul
-
-
 class Referee:
     def __init__(self, setup: Setup) -> None:
         self.setup, self.rules = setup, setup.rules
         self.round = 0
         self.faults: list[m.Fault] = []
-        self.baseline = Baseline(self.rules, setup.lanes)
-        self.flight = Flight(setup.lanes, self.rules.span)
+        self.baseline = Baseline(setup)
+        self.flight = Flight(setup.lanes, self.rules.span, self.rules.horizon)
         self.ledger = Ledger(setup)
 
     def play(self) -> Steps[list[Result]]:
         with closing(self.baseline):
             try:
                 yield from self._take_baseline()
+                comparator = self.baseline.judge.comparator()
             except Foul as foul:  # Rule 7: with no baseline there is nothing to score.
                 self._record(ADVERSARY, foul)
                 return [Result(replicate=self.setup.replicates[0], faults=tuple(self.faults))]
-            comparator = self.baseline.judge.comparator()
             yield from self._begin(comparator.best)
             try:
                 yield from self._take_moves()
             except Foul as foul:  # Rule 7: a learner at fault pays 1 for every remaining round.
                 self._record(LEARNER, foul)
                 self.ledger.forfeit()
-            hindsight = None if self.faults else self.baseline.judge.hindsight()
+            hindsight = None if self.faults else self._hindsight()
             return self.ledger.results(comparator, hindsight, tuple(self.faults))
 
     def _take_baseline(self) -> Steps[None]:
@@ -99,6 +91,7 @@ class Referee:
 
     def _turn(self, actions: Actions, cut: int) -> Steps[Floats]:
         """Play `actions` up to round `cut` or the end of the block, and return the sums."""
+        self.setup.resources.pause()
         rounds, rows = self.baseline.read(self.round, cut)
         if self.consulting:
             try:
@@ -117,6 +110,13 @@ class Referee:
         self.ledger.record(actions, losses, sums)
         self.round = rounds.stop
         return sums
+
+    def _hindsight(self) -> Floats | None:
+        try:
+            return self.baseline.judge.hindsight()
+        except Foul as foul:  # Rule 7: the match has no pseudo-regret, and its score stands.
+            self._record(ADVERSARY, foul)
+            return None
 
     def _record(self, seat: Seat, foul: Foul) -> None:
         if self.setup.lanes > 1:

@@ -15,9 +15,10 @@ class Flight:
     those rounds were grouped into turns. The work follows the parts sent, not the span.
     """
 
-    def __init__(self, lanes: int, span: int) -> None:
-        self._span = span
-        self._due = np.zeros((span, lanes))  # Rounds first, so that one round's lanes are adjacent.
+    def __init__(self, lanes: int, span: int, horizon: int) -> None:
+        # A part that is `horizon` rounds late is never seen, so later ones can share its place.
+        self._span, self._cut = min(span, horizon + 1), span > horizon + 1
+        self._due = np.zeros((self._span, lanes))  # Rounds first: a round's lanes are adjacent.
         self._now = 0
 
     @property
@@ -29,6 +30,8 @@ class Flight:
     def advance(self, parts: Parts) -> Floats:
         """Send off the `parts` of the next rounds, and return their sums, `[lanes, rounds]`."""
         amounts, lags = parts.amounts, parts.lags
+        if self._cut:
+            lags = np.minimum(lags, self._span - 1)
         lanes, rounds, count = amounts.shape
         if self._now + rounds + self._span > len(self._due):
             self._slide(rounds)

@@ -35,10 +35,13 @@ class Judge(Protocol):
         """Take in the next block of the baseline."""
 
     def comparator(self) -> Comparator:
-        """Called once, when the baseline is complete."""
+        """Called once, when the baseline is complete. It may raise the adversary's `Foul`."""
 
     def deviate(self, rounds: range, rows: Rows, baseline: Rows) -> None:
         """Take in the `rows` that stood in place of the `baseline` in some rounds, in order."""
 
     def hindsight(self) -> Floats:
-        """The least total of one action over the rows as played, `[lanes]`, for pseudo-regret."""
+        """The least total of one action over the rows as played, `[lanes]`, for pseudo-regret.
+
+        It may raise the adversary's `Foul`.
+        """

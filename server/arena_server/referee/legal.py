@@ -7,7 +7,8 @@ import numpy as np
 from arena_proto.arrays import Floats
 from arena_proto.errors import Foul
 from arena_proto.limits import MAX_HORIZON
-from arena_proto.messages import Answer, Move, Parts
+from arena_proto.messages import Answer, Move, Parts, Plan
+from arena_proto.rules import Rules
 from arena_server.referee.judge import Judge
 
 A = TypeVar("A", bound=Answer)
@@ -19,6 +20,14 @@ def expect(answer: Answer, kind: type[A]) -> A:
     if not isinstance(answer, kind):
         raise Foul("protocol", f"sent {type(answer).__name__} where {kind.__name__} was due")
     return answer
+
+
+def plan(made: Plan, rules: Rules) -> None:
+    if not 1 <= made.parts <= rules.span:
+        raise Foul("lag", f"planned {made.parts} parts, but the span allows 1 to {rules.span}")
+    form = made.form
+    if rules.body and bool(form.maxima) != bool(form.pieces):
+        raise Foul("protocol", f"planned {form.maxima} maxima of {form.pieces} pieces each")
 
 
 def move(answer: Answer, now: int, judge: Judge) -> Move:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from arena_proto.arrays import Floats
 from arena_proto.rules import Rules, Seat
+from arena_server.referee.resources import Resources
 
 
 def new_key() -> str:
@@ -29,13 +30,19 @@ class Trace(Protocol):
 
 @dataclass(frozen=True)
 class Setup:
-    """The matches of one stream: a lane for each of `replicates`."""
+    """The matches of one stream: a lane for each of `replicates`.
+
+    `own_adversary` is the adversary's label if whoever runs the referee chose it. Its baseline is
+    then refused as bad input if it is past a limit. Anyone else's is a fault.
+    """
 
     rules: Rules
     key: str = field(repr=False)
     replicates: Sequence[int] = (0,)
     trace: Trace | None = None
     progress: Callable[[int], None] | None = None  # Told the rounds played so far, now and then.
+    own_adversary: str | None = None
+    resources: Resources = field(default_factory=Resources, compare=False, repr=False)
 
     @property
     def lanes(self) -> int:

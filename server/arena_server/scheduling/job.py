@@ -6,8 +6,6 @@ from pathlib import Path
 
 from arena_proto.errors import HostError
 from arena_proto.heap import keep_freed_memory
-from arena_proto.limits import MESSAGE_NUMBERS
-from arena_proto.rules import Rules
 from arena_server.hosting.hosts import Host
 from arena_server.pairings import Pairing
 from arena_server.referee import Setup
@@ -16,7 +14,6 @@ from arena_server.strategies import Strategy
 from arena_server.trace import TraceParts
 
 MAX_LANES = 256
-_STREAM_SPOOL_BYTES = 2 * 2**30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,14 +50,6 @@ class Job:
 
     def _play(self, progress: Callable[[int], None] | None) -> list[Result]:
         trace = TraceParts(self.trace, self.replicates) if self.trace else None
-        setup = Setup(self.pairing.rules, self.pairing.key, self.replicates, trace, progress)
+        own = None if self.host.confines(self.adversary) else self.pairing.adversary.label
+        setup = Setup(self.pairing.rules, self.pairing.key, self.replicates, trace, progress, own)
         return self.host.play(setup, self.learner, self.adversary)
-
-
-def most_lanes(rules: Rules) -> int:
-    """The lanes at which a round still fits in a message, and the spool is of a modest size."""
-    # A convex row's width is the adversary's to say. This allows for a quadratic and a few terms.
-    width = rules.arms or (rules.dimension + 4) ** 2
-    in_a_message = MESSAGE_NUMBERS // (width + 2 * rules.span)
-    in_the_spool = _STREAM_SPOOL_BYTES // (8 * width * rules.horizon)
-    return max(1, min(in_a_message, in_the_spool))

@@ -10,7 +10,8 @@ from arena_proto.rules import Rules
 from arena_server.hosting.hosts import Host
 from arena_server.notes import arm_names, show_notes
 from arena_server.pairings import Entry
-from arena_server.scheduling.job import MAX_LANES, Job, most_lanes
+from arena_server.referee import most_lanes
+from arena_server.scheduling.job import MAX_LANES, Job
 from arena_server.strategies import Strategy
 
 # Below this many rounds a second worker costs more to start than it saves.

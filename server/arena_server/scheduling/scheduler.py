@@ -96,8 +96,8 @@ class Scheduler:
         job = attempt.job
         try:
             return future.result()
-        except SharedStreamFault:
-            self._again += map(_Attempt, job.in_streams(len(job.replicates)))
+        except SharedStreamFault as fault:
+            self._again += map(_Attempt, job.in_streams(-(-len(job.replicates) // fault.fit)))
         except (BrokenExecutor, HostError) as error:
             if attempt.number == TRIES:
                 if isinstance(error, HostError):

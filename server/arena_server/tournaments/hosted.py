@@ -63,6 +63,7 @@ class LimitsSection(Section):
     practice_per_entrant: Count = 4
     practice_per_address: Count = 32
     practice_per_second: Count = 5
+    practice_disk_gb: Annotated[float, Field(strict=True, gt=0, le=1_000_000)] = 32.0
     streams: Count = 4096
     streams_per_address: Count = 512
     calls_per_second: Count = 50

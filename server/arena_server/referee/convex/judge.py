@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from arena_proto import limits
 from arena_proto.arrays import Actions, Floats, Rows, running_totals
 from arena_proto.bodies import length
 from arena_proto.errors import Foul
@@ -14,6 +13,7 @@ from arena_server.referee.convex.solver import minimise
 from arena_server.referee.convex.totals import Link, Totals
 from arena_server.referee.curve import Curve
 from arena_server.referee.judge import Comparator
+from arena_server.referee.resources import Resources
 from arena_server.referee.spool import Spool
 
 
@@ -24,18 +24,16 @@ class ConvexJudge:
     tolerance = 1e-10
 
     def __init__(
-        self, rules: Rules, lanes: int, form: Form, baseline: Spool[Rows], scratch: Spool[Link]
+        self,
+        rules: Rules,
+        lanes: int,
+        form: Form,
+        baseline: Spool[Rows],
+        scratch: Spool[Link],
+        resources: Resources,
     ) -> None:
-        if bool(form.maxima) != bool(form.pieces):
-            raise Foul("protocol", f"planned {form.maxima} maxima of {form.pieces} pieces each")
         self._layout = layout = Layout(form, rules.dimension)
-        if 8 * layout.width * rules.horizon > limits.MAX_SPOOL_BYTES:
-            raise Foul(
-                "too_large",
-                f"planned rows of {layout.width} numbers, which over {rules.horizon:,} rounds are "
-                f"past the spool's limit of {limits.MAX_SPOOL_BYTES // 2**30} GiB",
-            )
-        self._rules, self._baseline = rules, baseline
+        self._rules, self._baseline, self._resources = rules, baseline, resources
         self._committed = Totals(layout, lanes, rules.horizon, scratch)
         self._curve = Curve(lanes, rules.horizon)
         # The rows as played. They are added up only if one of them leaves the baseline.
@@ -90,7 +88,7 @@ class ConvexJudge:
     def _minimise(self, totals: Totals) -> tuple[Floats, Floats]:
         """Each lane's best point, and its total there."""
         points, values, _ = zip(
-            *(minimise(self._rules, lane) for lane in totals.lanes), strict=True
+            *(minimise(self._rules, lane, self._resources) for lane in totals.lanes), strict=True
         )
         return np.array(points), np.array(values) * self._rules.horizon
 

@@ -1,5 +1,6 @@
 """The sum of a match's functions, kept in a form that the solver can read many times."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -17,6 +18,7 @@ Link: TypeAlias = tuple[Kinks, int | None]
 
 _CHUNK_NUMBERS = 2**15
 _WEIGHTLESS = 1e-30
+_FEW_PIECES = 64  # As in abs(x - z).max() at 32 dimensions. Repeats among so few cost little.
 
 
 @dataclass
@@ -28,9 +30,12 @@ class Total:
     linear: Floats
     quadratic: Floats
     constant: float = 0.0
-    _latest: dict[type[Kinks], Floats] = field(default_factory=dict)
+    barriers: int = 0
+    """The most norms and pieces in one round's function, once repeats are left out."""
+    _latest: dict[tuple[type[Kinks], int], Floats] = field(default_factory=dict)
     _link: int | None = None
     _spooled: int = 0
+    _spooled_numbers: int = 0
 
     def add(self, layout: Layout, rows: Floats) -> None:
         """Add the functions of `rows` `[rounds, width]`."""
@@ -39,30 +44,39 @@ class Total:
         self.linear += smooth.linear
         if layout.form.quadratic:
             self.quadratic += (smooth.quadratic + smooth.quadratic.T) / 2
+        longest = 0
         if layout.form.norms:
-            self._keep(Norms, terms.weights, terms.centres)
+            self._keep(Norms, _table(terms.weights, terms.centres))
         if layout.form.maxima:
             pieces = np.concatenate([terms.slopes, terms.offsets[..., None]], axis=-1)
             pieces = pieces.reshape(len(rows), layout.form.maxima, -1)
-            self._keep(Maxima, np.where(pieces.any(axis=-1), 1.0, 0.0), pieces)
+            table = _table(np.where(pieces.any(axis=-1), 1.0, 0.0), pieces)
+            for count, shorter in _without_repeats(table, layout.form.pieces):
+                self._keep(Maxima, shorter)
+                longest = max(longest, count)
+        self.barriers = max(self.barriers, layout.form.norms + layout.form.maxima * longest)
 
     @property
     def count(self) -> int:
         """The terms kept."""
         return self._spooled + sum(table.shape[1] for table in self._latest.values())
 
+    @property
+    def numbers(self) -> int:
+        """The numbers in those terms."""
+        return self._spooled_numbers + sum(table.size for table in self._latest.values())
+
     def kinks(self) -> Iterator[Kinks]:
-        yield from (kind(table) for kind, table in self._latest.items())
+        yield from (kind(table) for (kind, _), table in self._latest.items())
         link = self._link
         while link is not None:
             kinks, link = self.spool.read(link)
             yield kinks
 
-    def _keep(self, kind: type[Kinks], weights: Floats, shapes: Floats) -> None:
-        """Keep terms of `weights` `[rounds, count]` and `shapes` `[rounds, count, numbers]`."""
-        table = np.concatenate([weights.T[None], shapes.T]).reshape(-1, weights.size)
-        if kind in self._latest:
-            table = np.concatenate([self._latest.pop(kind), table], axis=1)
+    def _keep(self, kind: type[Kinks], table: Floats) -> None:
+        shape = kind, len(table)
+        if shape in self._latest:
+            table = np.concatenate([self._latest.pop(shape), table], axis=1)
         table = table.compress(table[0] > _WEIGHTLESS, axis=1)
         if table.size == 0:
             return
@@ -71,10 +85,36 @@ class Total:
         merged = table.take(starts, axis=1)
         merged[0] = np.add.reduceat(table[0], starts)
         if merged.size < _CHUNK_NUMBERS:
-            self._latest[kind] = merged
+            self._latest[shape] = merged
         else:
             self._link = self.spool.append((kind(merged), self._link))
             self._spooled += len(starts)
+            self._spooled_numbers += merged.size
+
+
+def _table(weights: Floats, shapes: Floats) -> Floats:
+    """A column for each term of `weights` `[rounds, count]` and `shapes` `[rounds, count, …]`."""
+    return np.concatenate([weights.T[None], shapes.T]).reshape(-1, weights.size)
+
+
+def _without_repeats(table: Floats, pieces: int) -> Iterator[tuple[int, Floats]]:
+    """The maxima of `table` without their padding, in tables by their count of pieces.
+
+    Their pieces are padded again to a power of two, so that there are few tables.
+    """
+    if pieces <= _FEW_PIECES:
+        yield pieces, table
+        return
+    columns: defaultdict[int, list[Floats]] = defaultdict(list)
+    for column in np.ascontiguousarray(table.T):
+        own = column[1:].reshape(pieces, -1) + 0.0  # So that −0.0 has the bytes of 0.0.
+        _, first = np.unique(own.view(f"V{own[0].nbytes}"), return_index=True)
+        if (count := 2 ** (len(first) - 1).bit_length()) < pieces:
+            columns[count].append(np.append(column[0], own[np.resize(np.sort(first), count)]))
+        else:
+            columns[pieces].append(column)
+    for count in sorted(columns):
+        yield count, np.stack(columns[count], axis=1)
 
 
 class Totals:
