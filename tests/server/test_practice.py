@@ -155,10 +155,15 @@ def test_an_address_is_refused_calls_past_its_limit(server):
 
     with remote.address.blocking_channel() as channel, ExitStack() as stack:
         stack.callback(hang_up.set)
-        silent = [
-            RefereeServiceStub(channel).PlayLearner(iter(hang_up.wait, True)) for _ in range(20)
-        ]
-        assert "your address has 20 calls open" in wait_until(refusal)
+        silent = []
+
+        def refusal_beside_silent_calls():
+            # One that arrives while the probe is open is itself refused, so it is replaced.
+            for _ in range(20 - sum(not call.done() for call in silent)):
+                silent.append(RefereeServiceStub(channel).PlayLearner(iter(hang_up.wait, True)))
+            return refusal()
+
+        assert "your address has 20 calls open" in wait_until(refusal_beside_silent_calls)
         hang_up.set()
         wait_until(lambda: all(call.done() for call in silent))
     assert not refusal()
