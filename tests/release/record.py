@@ -7,6 +7,7 @@ It writes tests/release/VERSION, which is committed and never edited:
     interface.json  the public names, arguments, flags, specs, keys, JSON fields and protocol
     routes.json     the web routes, and their fields
     built_ins.json  each built-in's figures on a fixed seed
+    code.sha256     a hash of its code, which no other code may share a version with
     stores.zip      two stores, their inputs, and their exports before and after playing on
 """
 
@@ -24,7 +25,7 @@ from pathlib import Path
 import arena_server
 from release import built_ins, stores
 from release.interface import built_in_calls, interface
-from release.releases import HERE
+from release.releases import HERE, code_digest
 
 # A store keeps the paths of its bots, so it is written where any machine could have written it.
 NEUTRAL = Path("/tmp/arena-recording")
@@ -50,6 +51,7 @@ def _record() -> Path:
     kept, later, out = NEUTRAL / "study", NEUTRAL / "later", NEUTRAL / "out"
     shutil.copytree(HERE / "inputs", kept, ignore=shutil.ignore_patterns("__pycache__"))
     out.mkdir()
+    (out / "code.sha256").write_text(code_digest() + "\n")
     stores.write_tournament(kept)
     stores.write_contest(kept)
     shutil.copytree(kept, later)

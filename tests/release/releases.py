@@ -2,10 +2,12 @@
 
 import contextlib
 import csv
+import hashlib
 import io
 import shutil
 import sys
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
 
@@ -17,6 +19,17 @@ def unpack(release: str, folder: Path) -> Path:
     """Put a release's stores in `folder`, with their inputs and what it exported from them."""
     shutil.unpack_archive(HERE / release / "stores.zip", folder)
     return folder
+
+
+def code_digest() -> str:
+    """A hash of every file in the four installed packages."""
+    digest = hashlib.sha256()
+    for package in ("arena_proto", "arena_clients", "arena_adversaries", "arena_server"):
+        folder = Path(find_spec(package).origin).parent
+        names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+        for name in sorted(name.as_posix() for name in names if "__pycache__" not in name.parts):
+            digest.update(repr((package, name, (folder / name).read_bytes().splitlines())).encode())
+    return digest.hexdigest()
 
 
 def arena(*words: object, status: int = 0) -> str:

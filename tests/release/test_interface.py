@@ -1,15 +1,15 @@
 """A program written against a release keeps working."""
 
-import contextlib
 import json
-import sqlite3
 from importlib.metadata import version
 
 import pytest
+from packaging.version import Version
 
+from arena_proto.spec import parse
 from release import built_ins
 from release.interface import breaks, interface
-from release.releases import HERE, RELEASES, arena, unpack
+from release.releases import HERE, RELEASES, code_digest, unpack
 
 
 def recorded(release, name):
@@ -36,21 +36,19 @@ def test_a_loss_or_a_new_demand_is_a_break_and_an_addition_is_none():
     ]
 
 
-def store_format(folder):
-    with contextlib.closing(sqlite3.connect(folder / "arena.sqlite")) as db:
-        queries = "PRAGMA user_version", "SELECT sql FROM sqlite_master ORDER BY name"
-        return [db.execute(query).fetchall() for query in queries]
+@pytest.mark.parametrize("release", RELEASES)
+def test_code_that_differs_from_a_release_has_a_later_version(release):
+    unchanged = code_digest() == (HERE / release / "code.sha256").read_text().strip()
+    later = Version(version("bandit-arena")) > Version(release)
+    assert unchanged or later, "raise the version in pyproject.toml, and install again"
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_another_interface_or_store_format_has_another_version(release, now, tmp_path):
-    arena("invite", "ada", "--store", tmp_path / "new")
-    released = (
-        recorded(release, "interface"),
-        store_format(unpack(release, tmp_path) / "tournament"),
-    )
-    unchanged = (now, store_format(tmp_path / "new")) == released
-    assert unchanged or version("bandit-arena") != release, "raise the version in pyproject.toml"
+def test_each_built_in_of_a_release_has_a_recorded_match(release):
+    specs = {name[5:] for name in recorded(release, "interface") if name.startswith("spec ")}
+    cases = map(json.loads, recorded(release, "built_ins"))
+    seated = [parse(case[seat]) for case in cases for seat in ("learner", "adversary")]
+    assert {inner.name for spec in seated for inner in spec.walk()} == specs
 
 
 @pytest.mark.parametrize("release", RELEASES)
