@@ -36,7 +36,7 @@ fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "60")))
 
 @pytest.fixture(scope="module", autouse=True)
 def folder(tmp_path_factory):
-    """No text here has a slash, a tilde or two dots, so every path stays in this folder."""
+    """Random text has no slash, tilde or dot, so that paths stay in this folder."""
     folder = tmp_path_factory.mktemp("fuzz")
     (folder / "bot.py").write_text(learner("0"))
     (folder / "x.csv").write_text("a,b\n" + "0,1\n1,0.5\n" * 4)
@@ -119,6 +119,7 @@ def plays_without_a_traceback(learner, adversary):
 
 @fuzz
 @given(learners | learners | specs, one_of("bernoulli bernoulli quadratic"))
+@example('pickled("x.csv")', "bernoulli")
 def test_a_learners_spec_plays_or_is_refused(learner, adversary):
     plays_without_a_traceback(learner, adversary)
 
@@ -163,6 +164,8 @@ def written(text):
 
 @fuzz
 @given(files)
+@example(f"adversaries = 'parity'\nlearners = '{'*/' * 3000}*'")
+@example(f"adversaries = 'parity'\nlearners = {{ spec = 'b*', label = '{'x' * 200}' }}")
 def test_a_tournament_file_is_planned_or_refused(text):
     with suppress(InputError):
         file = read_tournament(read_toml(written(text)), "t.toml", Path())

@@ -169,6 +169,11 @@ def test_an_array_sweeps_a_rule_as_a_list_does():
     assert [played.pairing.point for played in record.played] == [{"horizon": 1}, {"horizon": 10}]
 
 
+def test_a_range_past_the_limit_is_refused_without_being_listed():
+    with pytest.raises(arena_server.InputError, match="past the limit of 1,000,000 pairings"):
+        arena_server.tournament(learners="uniform", adversaries="parity", horizon=range(1, 10**30))
+
+
 def test_faults_stand_until_they_are_retried(folder):
     (folder / "mine.py").write_text(
         (folder / "mine.py").read_text().replace("time.sleep(0.05)", "raise OSError('flaky')")

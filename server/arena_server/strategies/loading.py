@@ -48,6 +48,8 @@ def _from_spec(seat: Seat, spec: Spec, folder: Path, held: Mapping[str, bytes]) 
     for inner in spec.walk():
         if inner.name == "sweep":
             raise InputError(f"`{spec}` is a sweep, which only a tournament file can hold")
+        if inner.name == "pickled":
+            raise InputError(f"`{spec}`: pickled is the arena's own name for a class from Python")
         if inner.name == "program" and inner is not spec:
             raise InputError(f"`{spec}`: a program takes a whole seat, and cannot be an argument")
     files: dict[str, bytes] = {}

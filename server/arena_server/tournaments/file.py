@@ -24,6 +24,7 @@ from arena_server.strategies.arrays import Array, ArrayTable, table
 from arena_server.tournaments.hosted import ContestSection, LimitsSection
 from arena_server.tournaments.sections import (
     MAX_DEPTH,
+    MAX_PAIRINGS,
     TOO_DEEP,
     TOO_LONG,
     Section,
@@ -32,7 +33,6 @@ from arena_server.tournaments.sections import (
 )
 
 MAX_FILE_BYTES = 2**20
-MAX_PAIRINGS = 1_000_000
 
 # tomllib's time and memory grow with the square of the parts in a dotted key.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""

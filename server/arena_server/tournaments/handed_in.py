@@ -11,6 +11,7 @@ from arena_server.strategies import Strategy
 from arena_server.strategies.bundles import is_litter
 from arena_server.strategies.paths import named_paths
 from arena_server.tournaments.file import Listed, TournamentFile
+from arena_server.tournaments.sections import MAX_DEPTH
 
 
 def read_tournament(values: Mapping[str, Any], source: str, folder: Path) -> TournamentFile:
@@ -32,6 +33,8 @@ def _matches(one: Listed, folder: Path) -> Iterator[Listed]:
         yield one
         return
     pattern = one.spec.strip().replace("\\", "/")
+    if pattern.count("/") >= MAX_DEPTH:
+        raise InputError(f"a pattern has at most {MAX_DEPTH} parts, not {pattern.count('/') + 1:,}")
     names = [Path(name) for name in sorted(glob.glob(pattern, root_dir=folder))]  # noqa: PTH207
     bots = [name for name in names if name.suffix == ".py" or (folder / name).is_dir()]
     # A label is what the first star stood for, so bots/*/bot.py gives each folder's name.
@@ -43,7 +46,8 @@ def _matches(one: Listed, folder: Path) -> Iterator[Listed]:
             _refuse_link(folder / path)
         label = name.parts[starred].removesuffix(".py")
         spec = str(Spec("file", (name.as_posix(),)))
-        yield Listed(spec=spec, label=f"{one.label} {label}" if one.label else label)
+        label = f"{one.label} {label}" if one.label else label
+        yield one.model_copy(update={"spec": spec, "label": label})
 
 
 def check_apart(confined: Sequence[Strategy], hidden: Sequence[Path]) -> None:

@@ -1,6 +1,6 @@
 """The `[contest]` and `[limits]` tables of a tournament file."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StrictInt, StrictStr
@@ -25,6 +25,8 @@ def _moment(value: object) -> object:
     if not isinstance(moment, datetime) or moment.tzinfo is None:
         example = "2030-06-01T17:00:00+02:00"
         raise ValueError(f"{value} needs a date, a time and an offset from UTC, as in {example}")
+    if not datetime.min.replace(tzinfo=UTC) <= moment <= datetime.max.replace(tzinfo=UTC):
+        raise ValueError(f"{value} is outside the years 1 to 9999 in UTC")
     return moment
 
 

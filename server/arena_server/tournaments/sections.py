@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from arena_proto.errors import InputError, suggest
 
+MAX_PAIRINGS = 1_000_000
 MAX_DEPTH = 32
 MAX_DIGITS = 4_300  # Python prints no longer number.
 TOO_DEEP = f"lists and tables nest at most {MAX_DEPTH} deep"
@@ -49,6 +50,8 @@ class Section(BaseModel):
 
 
 def as_list(value: object) -> object:
+    if isinstance(value, range) and value[MAX_PAIRINGS:]:
+        raise ValueError(f"{value} is past the limit of {MAX_PAIRINGS:,} pairings")
     # From Python, a sweep is often an array. One with rows and columns is a table.
     if hasattr(value, "tolist") and getattr(value, "ndim", 1) < 2:
         value = value.tolist()

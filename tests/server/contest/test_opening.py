@@ -46,6 +46,7 @@ def practice(terms):
         (CONTEST + "[contest]\ndeadline = 2030-06-01T17:00:00", "an offset from UTC"),
         (CONTEST + "[contest]\ndeadline = 2030-06-01", "an offset from UTC"),
         (CONTEST + "[contest]\ndeadline = 2020-06-01T17:00:00Z", "has passed"),
+        (CONTEST + "[contest]\ndeadline = 9999-12-31T23:59:59-05:00", "years 1 to 9999 in UTC"),
         (CONTEST + "[contest]\npairings = 'hose'", "'all' or 'house'"),
         (CONTEST + "[contest]\npractice = ['coins', 'coins']", "twice"),
         (CONTEST + "[contest]\npractice = ['bernouli']", 'did you mean "bernoulli"'),
