@@ -26,8 +26,8 @@ def enrol(folder, contest, names):
         with store.database.kept_open():
             tokens = {name: access.invite(store, name) for name in names}
             for number, name in enumerate(names):
-                for source in (learner, adversary):
-                    sent = begun.submit(name, "bot.py", source(top=f"# {number}").encode())
+                for seat, source in (("learner", learner), ("adversary", adversary)):
+                    sent = begun.submit(name, "bot.py", source(top=f"# {number}").encode(), seat)
                     submissions.judge(store, sent, "passed", f"The log of {name}")
     return tokens
 

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import subprocess
+import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,14 @@ class Mine(Adversary):
     def split(self, t, action, losses):
         return {split}
 """
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
 
 
 def rows(text):

@@ -35,6 +35,7 @@ class Telltale(Learner):
         assert len(made) == 1 and not os.path.exists(open("target.txt").read())
         return 0
 """
+HEIR = b"from arena_clients.learners.exp3 import Exp3\nclass Mine(Exp3): ..."
 CRASHER = EXP3.decode() + "        raise ValueError('\\x1b[2J')\n"
 
 
@@ -74,6 +75,14 @@ def test_a_bots_id_depends_on_its_seat_names_and_content():
         ({"main.py": b"", "mine.py": EXP3}, None, "mine.py"),
         ({"base.py": EXP3, "bot.py": b"class Mine(Exp3): ..."}, None, "bot.py"),
         ({"a.py": EXP3, "b.py": EXP3}, "b.py:Exp3", "b.py:Exp3"),
+        ({"main.py": b"", "mine.py": b"class Mine(Log, Learner): ..."}, None, "mine.py"),
+        ({"main.py": b"", "mine.py": b"\xef\xbb\xbfclass M(\r\n Learner): ..."}, None, "mine.py"),
+        ({"main.py": b"", "mine.py": HEIR}, None, "mine.py"),
+        ({"notes.py": b'"""\nclass Mine(Learner):\n"""', "mine.py": HEIR}, None, "mine.py"),
+        ({"rival.py": HEIR, "mine.py": EXP3}, None, "mine.py"),
+        ({"main.py": b"class Tuned(Mine): ...", "base.py": HEIR}, None, "main.py"),
+        ({"main.py": b"", "mine.py": b"class Mine(Learner): oops("}, None, "mine.py"),
+        ({"main.py": b"", "mine.py": EXP3 + b"#" * 2**18}, None, "mine.py"),
     ],
 )
 def test_the_file_that_holds_the_bot_is_found(files, main, chosen):

@@ -15,7 +15,7 @@ def submit(
     ],
     server: remote.Server,
     seat: Annotated[
-        remote.SeatName | None, typer.Option(help="Its seat.  [default: read from the code]")
+        remote.SeatName | None, typer.Option(help="Its seat.  [default: found by loading it]")
     ] = None,
     main: Annotated[
         str | None,

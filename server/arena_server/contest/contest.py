@@ -1,8 +1,10 @@
 """A contest at work, as its gRPC service and its web pages see it."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,10 +15,11 @@ import structlog
 from arena_proto.rules import Rules, Seat
 from arena_server.contest import access, submissions
 from arena_server.contest.board import Board, Profile, Snapshot
+from arena_server.contest.intake import Intake
 from arena_server.contest.ladder import Ladder, Progress
 from arena_server.contest.submissions import Submission
 from arena_server.contest.terms import SEATS, Terms
-from arena_server.contest.uploads import read_upload
+from arena_server.hosting.hosts import OverGrpc
 from arena_server.hosting.refusals import NotNow
 from arena_server.sandbox import Sandbox, SandboxKind, SandboxSection
 from arena_server.store import Store
@@ -82,7 +85,12 @@ class Contest:
             packages=sandbox.packages() if sandbox else {},
             refusal=refusal,
         )
-        self._ladder = Ladder(store, terms, sandbox, workers)
+        host = OverGrpc(sandbox, terms.limits.clock) if sandbox else None
+        self._intake = Intake(store, terms, host) if host else None
+        # An upload can wait long for its turn, and must not take a thread that other calls need.
+        self._upload_threads = ThreadPoolExecutor(terms.limits.streams)
+        arriving = self._intake.busy if self._intake else None
+        self._ladder = Ladder(store, terms, sandbox, workers, arriving)
         self._snapshot = Snapshot.of(store, self._ladder.revision)
 
     @property
@@ -115,13 +123,22 @@ class Contest:
         seat: Seat | None = None,
         main: str | None = None,
     ) -> Submission:
-        """Keep a `.py` or `.zip` file as a new version, whose trial is then pending."""
-        if self.about.refusal:
+        """Keep a `.py` or `.zip` file as a new version, whose trial is then pending.
+
+        With no `seat`, this waits for the bot to be loaded in the sandbox.
+        """
+        if self._intake is None:
             raise NotNow(self.about.refusal)
-        strategy = read_upload(file_name, content, seat, main, self.terms.limits)
-        kept = submissions.add(self.store, self.terms, entrant, strategy, datetime.now(UTC))
+        kept = self._intake.submit(entrant, file_name, content, seat, main)
         log.info("submitted", entrant=entrant, seat=kept.seat, version=kept.version)
         return kept
+
+    async def receive(
+        self, entrant: str, file_name: str, content: bytes, seat: Seat | None, main: str | None
+    ) -> Submission:
+        """`submit`, for a caller on an event loop."""
+        sent = self._upload_threads.submit(self.submit, entrant, file_name, content, seat, main)
+        return await asyncio.wrap_future(sent)
 
     def submission(self, entrant: str, seat: Seat, version: int) -> tuple[Submission, str]:
         """One of an entrant's versions, and the log of its trial."""
@@ -146,6 +163,12 @@ class Contest:
             stop.set()
             for thread in threads:
                 thread.join()
+
+    def stop_loading(self) -> None:
+        """End the processes that load uploads, before the store is given up."""
+        if self._intake:
+            self._intake.close()
+        self._upload_threads.shutdown()
 
     def _follow(self, stop: threading.Event) -> None:
         pause = _BOARD_SECONDS

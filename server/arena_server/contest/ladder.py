@@ -8,7 +8,7 @@ import statistics
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -58,9 +58,20 @@ class Progress:
 
 
 class Ladder:
-    """`run` is for one thread. Others may read `progress`, and `revision`, which counts changes."""
+    """`run` is for one thread. Others may read `progress`, and `revision`, which counts changes.
 
-    def __init__(self, store: Store, terms: Terms, sandbox: Sandbox | None, workers: int) -> None:
+    `arriving` tells whether an upload is on its way into the store. The final waits for it.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        terms: Terms,
+        sandbox: Sandbox | None,
+        workers: int,
+        arriving: Callable[[], bool] | None = None,
+    ) -> None:
+        self._arriving = arriving or (lambda: False)
         self._store, self._terms, self._sandbox = store, terms, sandbox
         self._host = OverGrpc(sandbox or Unconfined(), terms.limits.clock, terms.house_strategies)
         # Trials have workers of their own, so that a verdict never waits for a long match.
@@ -128,7 +139,7 @@ class Ladder:
         following: Phase
         if phase == "open" and deadline and datetime.now(UTC) >= deadline:
             following = "closing"
-        elif phase == "closing" and not submissions.awaiting_trial(store):
+        elif phase == "closing" and not self._arriving() and not submissions.awaiting_trial(store):
             # The plan first, so that the store never calls the ladder's matches the final's.
             self._plan("final")
             following = "final"

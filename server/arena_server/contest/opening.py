@@ -46,7 +46,11 @@ def open_contest(
         settings["sandbox"] = wanted.setting
         final = phase_of(store) in ("final", "closed")
         store.set_plan(pairings(terms, submissions.standing(store), final), strategies, settings)
-        yield Contest(store, terms, confined, refusal, workers or cores())
+        contest = Contest(store, terms, confined, refusal, workers or cores())
+        try:
+            yield contest
+        finally:
+            contest.stop_loading()
 
 
 def _terms(file: Path | None, store: Store) -> tuple[Terms, list[Strategy]]:

@@ -33,7 +33,7 @@ class ContestService(ContestServiceServicer):
                 first, content = await self._receive(context)
                 seat = as_seat(first.seat) if first.seat else None
                 arguments = entrant, first.file_name, content, seat, first.main or None
-                kept = await asyncio.to_thread(self._contest.submit, *arguments)
+                kept = await self._contest.receive(*arguments)
             return pb.SubmitResponse(submission=_submission(kept))
 
     async def GetStatus(self, request: Any, context: Context) -> pb.GetStatusResponse:

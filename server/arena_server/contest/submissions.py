@@ -1,6 +1,7 @@
 """Every version that entrants have sent, and what came of its trial."""
 
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeAlias
@@ -13,6 +14,7 @@ from arena_server.hosting.refusals import NotNow, NotOffered, OverLimit
 from arena_server.store import Store
 from arena_server.store.store import keep_strategy
 from arena_server.strategies import Strategy
+from arena_server.strategies.bundles import main_of
 
 Trial: TypeAlias = Literal["pending", "passed", "failed", "unplayed"]
 """A trial is unplayed if the host failed at it, which costs the entrant nothing."""
@@ -44,21 +46,36 @@ class Submission:
         return self.entrant, self.seat, self.version
 
 
-def add(store: Store, terms: Terms, entrant: str, strategy: Strategy, now: datetime) -> Submission:
-    """Keep a new version. Sent again, as after a lost answer, the latest is not counted twice."""
+def admit(
+    store: Store,
+    terms: Terms,
+    entrant: str,
+    bots: Sequence[Strategy],
+    now: datetime,
+    was_open: bool = False,
+) -> Submission | None:
+    """Refuse now what `add` would refuse. If one of `bots` is a latest version, return that."""
+    with store.database.reading() as db:
+        return _admit(db, terms, _select(db, "entrant = ?", entrant), bots, now, was_open)
+
+
+def add(
+    store: Store,
+    terms: Terms,
+    entrant: str,
+    strategy: Strategy,
+    now: datetime,
+    was_open: bool = False,
+) -> Submission:
+    """Keep a new version. Sent again, as after a lost answer, the latest is not counted twice.
+
+    It arrived at `now`. If the contest `was_open` then, it is kept until the final begins.
+    """
     with store.database.writing() as db:
         own = _select(db, "entrant = ?", entrant)
-        latest = max((s for s in own if s.seat == strategy.seat), key=_version, default=None)
-        if latest and latest.strategy == strategy.id and latest.trial in ("pending", "passed"):
-            return latest
-        if read_phase(db) != "open" or (terms.deadline and now >= terms.deadline):
-            raise NotNow("the contest is closed to submissions")
-        if len(recent := counted(own, now)) >= (most := terms.limits.submissions_per_day):
-            raise OverLimit(
-                f"you have made {len(recent)} submissions in 24 hours, and the limit is {most}; "
-                f"the next is allowed at {stamp(recent[-most].submitted + DAY)}"
-            )
-        main = str(strategy.spec.args[0]).removeprefix(f"{strategy.folder}/")
+        if known := _admit(db, terms, own, [strategy], now, was_open):
+            return known
+        main, latest = main_of(strategy), _latest(own, strategy.seat)
         version = latest.version + 1 if latest else 1
         keep_strategy(db, strategy)
         db.execute(
@@ -130,6 +147,33 @@ def counted(own: list[Submission], now: datetime) -> list[Submission]:
 
 def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _admit(
+    db: sqlite3.Connection,
+    terms: Terms,
+    own: list[Submission],
+    bots: Sequence[Strategy],
+    now: datetime,
+    was_open: bool,
+) -> Submission | None:
+    for bot in bots:
+        latest = _latest(own, bot.seat)
+        if latest and latest.strategy == bot.id and latest.trial in ("pending", "passed"):
+            return latest
+    taking = ("open", "closing") if was_open else ("open",)
+    if read_phase(db) not in taking or (terms.deadline and now >= terms.deadline):
+        raise NotNow("the contest is closed to submissions")
+    if len(recent := counted(own, now)) >= (most := terms.limits.submissions_per_day):
+        raise OverLimit(
+            f"you have made {len(recent)} submissions in 24 hours, and the limit is {most}; "
+            f"the next is allowed at {stamp(recent[-most].submitted + DAY)}"
+        )
+    return None
+
+
+def _latest(own: list[Submission], seat: Seat) -> Submission | None:
+    return max((each for each in own if each.seat == seat), key=_version, default=None)
 
 
 def _select(db: sqlite3.Connection, where: str, *values: str) -> list[Submission]:

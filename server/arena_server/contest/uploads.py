@@ -15,7 +15,7 @@ from arena_proto.spec import split_target
 from arena_server.contest.terms import SEATS
 from arena_server.hosting.refusals import OverLimit
 from arena_server.strategies import Strategy, from_files
-from arena_server.strategies.bundles import is_litter
+from arena_server.strategies.bundles import is_litter, main_of, relative_files
 from arena_server.tournaments.hosted import LimitsSection
 
 _NAME_LENGTH = 1_000
@@ -32,8 +32,8 @@ _DAMAGED = (
 
 def read_upload(
     name: str, content: bytes, seat: Seat | None, main: str | None, limits: LimitsSection
-) -> Strategy:
-    """The bot in the `.py` or `.zip` file called `name`."""
+) -> list[Strategy]:
+    """The bot in the `.py` or `.zip` file called `name`: in `seat`, or else in each seat."""
     check_size(len(content), limits)
     if max(len(name), len(main or "")) > _NAME_LENGTH:
         raise InputError(f"a file's name has at most {_NAME_LENGTH:,} characters")
@@ -47,7 +47,7 @@ def read_upload(
     if main:
         script, named = split_target(main)
         main = _spelled(script) + (f":{named}" if named else "")
-    return from_files(seat or _seat(files, main), files, main)
+    return [from_files(seat, files, main)] if seat else _in_each_seat(files, main)
 
 
 def check_size(size: int, limits: LimitsSection) -> None:
@@ -100,26 +100,23 @@ def _check_members(members: list[zipfile.ZipInfo], limits: LimitsSection) -> Non
             raise InputError(f'"{name}" has an unusual compression; make the zip with Deflate')
 
 
-def _seat(files: Mapping[str, bytes], main: str | None) -> Seat:
-    """The seat whose base class the code extends. An entrant may keep both bots in one folder."""
-    script, named = split_target(main or "")
-    scripts = {name: code for name, code in files.items() if name.endswith(".py")}
-    chosen = [code for name, code in scripts.items() if f"/{name}".endswith(f"/{script}")]
-    subclass = re.escape(named).encode() if named else rb"\w+"
-    for sources in (chosen, list(scripts.values())):
-        seats = [
-            seat
-            for seat in SEATS
-            for extends in [rb"class %b\([\w.]{0,99}%b\b" % (subclass, seat.title().encode())]
-            if any(re.search(extends, code) for code in sources)
-        ]
-        if len(seats) == 1:
-            return seats[0]
+def _in_each_seat(files: Mapping[str, bytes], main: str | None) -> list[Strategy]:
+    """`files` as a bot in each seat for which one of them can be told to be the main file."""
+    scripts = [name for name in files if name.endswith(".py")]
     if not scripts:
         raise InputError("there is no .py file in this submission")
-    if wide := [name for name, code in scripts.items() if b"\0" in code]:
+    bots, refusals = [], []
+    for seat in SEATS:
+        try:
+            bots.append(from_files(seat, files, main))
+        except InputError as error:
+            refusals.append(error)
+    # Python's own message for UTF-16 speaks only of null bytes.
+    mains = [split_target(main_of(bot))[0] for bot in bots]
+    texts = relative_files(bots[0]) if bots else files
+    wide = [name for name in mains or scripts if b"\0" in texts[name]]
+    if wide and len(wide) >= len(mains):
         raise InputError(f'"{wide[0][:80]}" is not UTF-8 text; save it with the encoding UTF-8')
-    raise InputError(
-        "cannot tell whether this is a learner or an adversary; extend just one of Learner and "
-        "Adversary, or name the seat (--seat)"
-    )
+    if not bots:
+        raise refusals[0]
+    return bots

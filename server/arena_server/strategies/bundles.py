@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from arena_proto.errors import InputError, suggest
 from arena_proto.rules import Seat
 from arena_proto.spec import Spec, split_target
+from arena_server.strategies.classes import bot_classes, parse_scripts
 from arena_server.strategies.strategy import Strategy
 
 FOLDER = "/submission"
@@ -45,6 +46,16 @@ def from_files(seat: Seat, files: Mapping[str, bytes], main: str | None = None) 
     )
 
 
+def main_of(bot: Strategy) -> str:
+    """The file, and perhaps the class, that plays in a bot made by `from_files`."""
+    return str(bot.spec.args[0]).removeprefix(f"{bot.folder}/")
+
+
+def relative_files(bot: Strategy) -> dict[str, bytes]:
+    """The files of a bot made by `from_files`, by their names inside its folder."""
+    return {name.removeprefix(f"{bot.folder}/"): data for name, data in bot.files.items()}
+
+
 def is_litter(name: str) -> bool:
     """Whether a file is one that systems and tools leave in a folder unasked."""
     return any(
@@ -58,15 +69,21 @@ def find_main(seat: Seat, files: Mapping[str, bytes]) -> str:
     scripts = sorted(name for name in files if name.endswith(".py") and "/" not in name)
     if not scripts:
         raise InputError("there is no .py file at the top of the folder")
-    # A pattern will do, and a stranger's file can make Python's parser use any amount of memory.
-    extends = re.compile(rb"^class \w+\([\w.]{0,99}%b\b" % seat.title().encode(), re.MULTILINE)
-    defining = [name for name in scripts if extends.search(files[name])]
-    # bot.py comes before a file with a base class, but main.py is as often a script for practice.
-    for candidates in (scripts, ["bot.py"], defining, ["main.py"]):
-        if len(candidates) == 1 and candidates[0] in scripts:
-            return candidates[0]
-    choices = ", ".join((defining or scripts)[:5])
-    raise InputError(f"cannot tell which of {choices} holds the {seat}; call that one bot.py")
+    if len(scripts) == 1 or "bot.py" in scripts:
+        return "bot.py" if "bot.py" in scripts else scripts[0]
+    trees = parse_scripts(files)
+    classes = [each for each in bot_classes(seat, trees) if each.script in scripts]
+    defining = {each.script for each in classes}
+    plain = {each.script for each in classes if each.plain}
+    unread = {name for name in scripts if name in trees and not trees[name]}
+    # A file that cannot be parsed may well be the bot, whose author then needs to see the error.
+    plain = plain or {name for name in unread if seat.title().encode() in files[name]}
+    # main.py comes last, because it is as often a script for practice.
+    for candidates in (plain, defining, {"main.py"} & set(scripts)):
+        if len(candidates) == 1:
+            return min(candidates)
+    choices = ", ".join(sorted(defining or scripts)[:5])
+    raise InputError(f"cannot tell which of {choices} holds the bot; call that one bot.py")
 
 
 def checked_name(name: str) -> PurePosixPath:

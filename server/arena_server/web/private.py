@@ -53,7 +53,7 @@ def submissions(contest: Contest) -> APIRouter:
     ) -> documents.Document:
         with uploads.hold(entrant):
             content = await _body(request, contest.about.limits)
-            sent = await asyncio.to_thread(contest.submit, entrant, file, content, seat, main)
+            sent = await contest.receive(entrant, file, content, seat, main)
         return documents.submission(sent)
 
     return router

@@ -39,7 +39,8 @@ def course(tmp_path_factory):
         seen.token = ada.token
         env = os.environ | {"ARENA_SERVER": server.address, "ARENA_TOKEN": ada.token}
         seen.good = arena("submit", "good.py", cwd=folder, env=env)
-        seen.broken = arena("submit", "broken.py", cwd=folder, env=env)
+        seen.broken = arena("submit", "broken.py", "--seat", "learner", cwd=folder, env=env)
+        seen.unloaded = arena("submit", "broken.py", cwd=folder, env=env)
         seen.ladder = server.settled(entries=3)
         seen.status = arena("status", env=env)
         seen.too_large = refusal(entering.submit, ada, "a.py", bytes(2**21))
@@ -59,6 +60,12 @@ def test_submit_waits_for_the_trial_and_shows_a_failure_with_its_traceback_and_o
     assert (course.good.returncode, course.broken.returncode) == (0, 1)
     for words in ("import no_such_package", "ModuleNotFoundError", "loading \\x1b[2J"):
         assert words in course.broken.stdout
+
+
+def test_with_no_seat_a_bot_that_does_not_load_gets_its_error_and_is_no_version(course):
+    assert course.unloaded.returncode == 2
+    assert "No module named 'no_such_package' (broken.py, line 2)" in course.unloaded.stderr
+    assert course.status.stdout.count("broken.py") == 1
 
 
 def test_a_version_that_fails_leaves_the_old_one_in_the_standings(course):

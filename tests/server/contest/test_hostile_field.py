@@ -60,7 +60,9 @@ def contest(tmp_path_factory):
     with serving(folder, text + SANDBOX, "--workers", 2, sandbox="bubblewrap") as server:
         assert server.events("serving")[0]["sandbox"] == "bubblewrap", server.log
         remotes = {name: server.remote(name) for name in bots}
-        sent = {n: entering.submit(remotes[n], "bot.py", bots[n].encode()) for n in bots}
+        # The seat of the crasher alone is left to be found, in the sandbox.
+        seats = dict.fromkeys(bots, "learner") | {"fair": "adversary", "crasher": None}
+        sent = {n: entering.submit(remotes[n], "bot.py", bots[n].encode(), seats[n]) for n in bots}
         for name, submission in sent.items():
             ended = entering.verdict(remotes[name], submission.seat, submission.version)
             assert ended.submission.trial == pb.TRIAL_PASSED, ended.log

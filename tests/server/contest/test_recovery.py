@@ -45,10 +45,10 @@ def test_a_full_disk_gives_a_clear_error_and_the_contest_goes_on_once_there_is_r
         unlimited = resource.RLIM_INFINITY
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (2**19, unlimited))
         with pytest.raises(HostError, match=r"cannot use the store.*full"):
-            entering.submit(ada, "bot.py", large)
+            entering.submit(ada, "bot.py", large, "learner")
         assert not entering.status(ada).submissions
         assert entering.leaderboard(ada).matches_played == 2
         assert query(store, "PRAGMA integrity_check") == [("ok",)]
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-        sent = entering.submit(ada, "bot.py", large)
+        sent = entering.submit(ada, "bot.py", large, "learner")
         assert (sent.version, sent.trial) == (1, pb.TRIAL_PENDING)

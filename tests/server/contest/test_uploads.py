@@ -1,4 +1,3 @@
-import io
 import random
 import stat
 import zipfile
@@ -10,22 +9,14 @@ from arena_proto.errors import InputError
 from arena_server.contest.packing import pack
 from arena_server.contest.uploads import read_upload
 from arena_server.tournaments.hosted import LimitsSection
-from serving import adversary, learner
+from serving import learner, zipped
 
 LIMITS = LimitsSection(upload_mb=0.1, unpacked_mb=0.5, files=5)
 BOT = learner().encode()
 
 
-def zipped(files, compression=zipfile.ZIP_DEFLATED):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", compression) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
-
-
 def read(content, name="bot.zip", seat=None, main=None):
-    return read_upload(name, content, seat, main, LIMITS)
+    return read_upload(name, content, seat, main, LIMITS)[0]
 
 
 def packed(path):
@@ -76,7 +67,7 @@ def link():
         (zipped({"bot.py": BOT}, zipfile.ZIP_BZIP2), "Deflate"),
         (zipped({"bot.py": BOT})[:-10], "cannot be read"),
         (zipped({"notes.txt": "hello"}), "no .py file"),
-        (zipped({"bot.py": "print(1)"}), "learner or an adversary"),
+        (zipped({"a.py": "print(1)", "b.py": ""}), "cannot tell which of a.py, b.py"),
         (zipped({"bot.py": learner().encode("utf-16")}), "not UTF-8"),
         (bytes(2**17), "past the host's limit of 0.1 MiB"),
     ],
@@ -103,16 +94,6 @@ def test_no_damage_to_a_zip_raises_anything_but_an_input_error():
             read(bytes(content))
             refused -= 1
     assert refused > 1000
-
-
-def test_the_seat_is_read_from_the_file_or_class_that_is_named():
-    both = zipped({"a.py": adversary(), "l.py": learner()})
-    assert [read(both, main=main).seat for main in ("a.py", "l.py")] == ["adversary", "learner"]
-    assert str(read(both, seat="adversary").spec).endswith('/a.py")')
-    one_file = (learner() + adversary().replace("Mine", "Other")).encode()
-    assert read(one_file, "two.py", main="two.py:Other").seat == "adversary"
-    with pytest.raises(InputError, match="--seat"):
-        read(both)
 
 
 def test_a_file_takes_what_it_imports_and_a_folder_all_but_its_litter(tmp_path):

@@ -84,6 +84,7 @@ def upload(page, token, source):
     page.get_by_label("Your token").fill(token)
     file = {"name": "bot.py", "mimeType": "text/x-python", "buffer": source.encode()}
     page.get_by_label("Your bot").set_input_files(file)
+    page.get_by_label("Seat").select_option("learner")
     page.get_by_role("button", name="Submit").click()
 
 

@@ -252,7 +252,8 @@ def test_a_wrong_address_is_explained_as_a_page_and_as_json(web, path, status, m
 
 
 def test_an_upload_is_kept_and_only_its_author_reads_its_log(web, signed):
-    sent = web.post("/api/submissions?file=new.py", content=learner(), headers=signed["ada"])
+    path = "/api/submissions?file=new.py&seat=learner"
+    sent = web.post(path, content=learner(), headers=signed["ada"])
     assert sent.status_code == 202
     assert sent.json().items() >= {"seat": "learner", "version": 2, "trial": "pending"}.items()
     own = web.get("/api/submissions", headers=signed["ada"]).json()
@@ -267,7 +268,8 @@ def test_an_upload_is_kept_and_only_its_author_reads_its_log(web, signed):
 
 def test_a_refused_upload_is_told_why(web, signed):
     def send(name, content):
-        answer = web.post(f"/api/submissions?file={name}", content=content, headers=signed["ada"])
+        path = f"/api/submissions?file={name}&seat=learner"
+        answer = web.post(path, content=content, headers=signed["ada"])
         return answer.status_code, answer.json().get("error", "")
 
     assert send("a.pdf", "x") == (400, 'a submission is a .py file or a .zip, not "a.pdf"')
@@ -280,7 +282,8 @@ def test_a_refused_upload_is_told_why(web, signed):
 async def post(app, body, headers):
     transport = httpx.ASGITransport(app)
     async with httpx.AsyncClient(transport=transport, base_url="http://testserver") as client:
-        return await client.post("/api/submissions?file=a.py", content=body, headers=headers)
+        path = "/api/submissions?file=a.py&seat=learner"
+        return await client.post(path, content=body, headers=headers)
 
 
 @pytest.mark.parametrize(

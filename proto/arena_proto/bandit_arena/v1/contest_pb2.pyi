@@ -91,7 +91,7 @@ class SubmitRequest(_message.Message):
     file_name: _builtins.str
     """Ends in ".py" or ".zip"."""
     seat: _builtins.str
-    """Empty to have it read from the code."""
+    """Empty to have it found by loading the bot."""
     main: _builtins.str
     """The bot among several files or classes, as "bot.py" or "bot.py:Class". Empty to have it found."""
     size: _builtins.int
