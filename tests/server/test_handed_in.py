@@ -96,6 +96,7 @@ def test_the_file_that_holds_the_bot_is_found(files, main, chosen):
         ({"notes.txt": b""}, "no .py file"),
         ({"a.py": EXP3, "b.py": EXP3}, "cannot tell which of a.py, b.py"),
         ({"bot.py": b"", "bot.py/x": b""}, "both a file and a folder"),
+        ({"a": b"", "a.py": b"", "a/b/c.py": b""}, '"a" is the name of both'),
         *(({name: b""}, "no name for a file") for name in ("../a.py", "x\\..\\..\\a.py", "/a.py")),
         ({"C:\\a.py": b""}, "no name for a file"),
         ({"a\0.py": b""}, "cannot be printed"),

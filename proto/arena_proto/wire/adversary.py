@@ -7,7 +7,7 @@ import numpy as np
 
 from arena_proto.arrays import Rows
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
-from arena_proto.errors import Foul
+from arena_proto.errors import Foul, InputError
 from arena_proto.messages import (
     AdversaryStart,
     Answer,
@@ -33,7 +33,7 @@ class AdversaryCodec:
     """It remembers the start, the plan and the rounds last asked about, which give every shape."""
 
     _rules: Rules
-    _lanes: int
+    _lanes = 0
     _width = 0
     _rounds = range(0)
 
@@ -62,20 +62,29 @@ class AdversaryCodec:
         raise TypeError(f"an adversary is never sent a {type(question).__name__}")
 
     def decode_question(self, message: pb.PlayAdversaryResponse) -> Question | Score:
+        """Raises a `HostError` if the referee has broken the protocol."""
+        try:
+            return self._decode_question(message)
+        except (Foul, InputError) as error:
+            raise shared.unreadable(str(error)) from None
+
+    def _decode_question(self, message: pb.PlayAdversaryResponse) -> Question | Score:
         match message.WhichOneof("message"):
-            case "turn":
+            case "turn" if self._lanes:
                 turn = message.turn
                 actions = shared.decode_actions(turn.actions, self._rules, self._lanes)
                 return Turn(range(turn.round, turn.round + turn.rounds), actions)
-            case "block":
+            case "block" if self._lanes:
                 return Block(range(message.block.round, message.block.round + message.block.rounds))
-            case "start":
+            case "start" if message.start.seeds and message.start.HasField("powers"):
                 self._rules = Rules(**shared.decode_game(message.start))
                 self._lanes = len(message.start.seeds)
                 return AdversaryStart(self._rules, list(message.start.seeds))
-            case "begin":
+            case "begin" if self._lanes:
                 return Begin(shared.decode_actions(message.begin.best, self._rules, self._lanes))
-        return shared.decode_score(message.score)
+            case "score":
+                return shared.decode_score(message.score)
+        raise shared.unreadable()
 
     def encode_answer(self, answer: Answer | Failure) -> pb.PlayAdversaryRequest:
         try:
@@ -139,6 +148,8 @@ class AdversaryCodec:
         count, data = message.count, message.amounts
         if count == 0:
             raise Foul("split", "split a loss into no parts; a loss of 0 is one part of 0")
+        if not self._rounds:  # No bytes would be due, so nothing would bound `count`.
+            raise Foul("protocol", "sent parts before any round was asked about")
         shape = (self._lanes, len(self._rounds), count)
         same_throughout = len(data) == 8 * count and math.prod(shape) != count
         amounts = shared.decode_doubles(data, (count,) if same_throughout else shape, "parts")

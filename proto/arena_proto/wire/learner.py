@@ -21,7 +21,8 @@ from arena_proto.wire import shared
 class LearnerCodec:
     """It remembers the match's start, which gives the shape of every later array."""
 
-    _start: LearnerStart
+    _game: Game
+    _lanes = 0
 
     def encode_hello(self, hello: Hello, ticket: str) -> pb.PlayLearnerRequest:
         return pb.PlayLearnerRequest(hello=shared.encode_hello(hello, ticket))
@@ -32,7 +33,7 @@ class LearnerCodec:
                 sums = pb.Sums(values=shared.encode_doubles(values), your_move=your_move)
                 return pb.PlayLearnerResponse(sums=sums)
             case LearnerStart(game, seeds):
-                self._start = question
+                self._game, self._lanes = game, len(seeds)
                 start = pb.LearnerStart(**shared.encode_game(game), seeds=seeds)
                 return pb.PlayLearnerResponse(start=start)
             case Score():
@@ -40,15 +41,21 @@ class LearnerCodec:
         raise TypeError(f"a learner is never sent a {type(question).__name__}")
 
     def decode_question(self, message: pb.PlayLearnerResponse) -> Question | Score:
+        """Raises a `HostError` if the referee has broken the protocol."""
         match message.WhichOneof("message"):
-            case "sums":
-                values = np.frombuffer(message.sums.values, "<f8")
-                return Sums(values.reshape(len(self._start.seeds), -1), message.sums.your_move)
-            case "start":
-                game = Game(**shared.decode_game(message.start))
-                self._start = LearnerStart(game, list(message.start.seeds))
-                return self._start
-        return shared.decode_score(message.score)
+            case "sums" if self._lanes:
+                data = message.sums.values
+                if len(data) % (8 * self._lanes):
+                    raise shared.unreadable(f"{len(data)} bytes of sums for {self._lanes} lanes")
+                values = np.frombuffer(data, "<f8")
+                return Sums(values.reshape(self._lanes, -1), message.sums.your_move)
+            case "start" if message.start.seeds:
+                self._game = Game(**shared.decode_game(message.start))
+                self._lanes = len(message.start.seeds)
+                return LearnerStart(self._game, list(message.start.seeds))
+            case "score":
+                return shared.decode_score(message.score)
+        raise shared.unreadable()
 
     def encode_answer(self, answer: Answer | Failure) -> pb.PlayLearnerRequest:
         match answer:
@@ -62,8 +69,8 @@ class LearnerCodec:
     def decode_answer(self, message: pb.PlayLearnerRequest) -> Answer:
         match message.WhichOneof("message"):
             case "move":
-                move, start = message.move, self._start
-                actions = shared.decode_actions(move.actions, start.game, len(start.seeds))
+                move = message.move
+                actions = shared.decode_actions(move.actions, self._game, self._lanes)
                 return Move(move.round, actions, move.hold)
             case "no_move":
                 return Pass()

@@ -9,7 +9,7 @@ import numpy as np
 
 from arena_proto.arrays import Actions, Floats
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
-from arena_proto.errors import FaultKind, Foul
+from arena_proto.errors import FaultKind, Foul, HostError
 from arena_proto.limits import MAX_ARMS
 from arena_proto.messages import Failure, Fault, Hello, Outcome, Score
 from arena_proto.needs import Kind, Needs, Range
@@ -195,6 +195,11 @@ def out_of_turn(message: pb.PlayLearnerRequest | pb.PlayAdversaryRequest) -> Fou
         return decode_failure(message.failure).foul
     sent = "a second Hello" if message.HasField("hello") else "an empty message"
     return Foul("protocol", f"sent {sent}")
+
+
+def unreadable(why: str = "it is empty, incomplete or out of turn") -> HostError:
+    """The error of a bot whose referee has broken the protocol."""
+    return HostError(f"the referee sent a message that cannot be read: {why}")
 
 
 def _cut(texts: Sequence[str], count: int, length: int) -> tuple[str, ...]:

@@ -4,7 +4,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import Seat
@@ -16,13 +18,28 @@ from arena_server.contest.terms import Terms
 from arena_server.contest.uploads import read_upload
 from arena_server.hosting.hosts import Host
 from arena_server.hosting.refusals import OverLimit
-from arena_server.scheduling.workers import Pool
+from arena_server.scheduling.workers import Pool, Progress, Task
 from arena_server.store import Store
 from arena_server.strategies import Strategy
+from arena_server.tournaments.hosted import LimitsSection
+
+T = TypeVar("T")
 
 LOADS_AT_ONCE = 2
 WAITING_PER_ENTRANT = 4
 """A caller who hangs up leaves an upload waiting, so the limits on open calls do not bound this."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    name: str
+    content: bytes
+    seat: Seat | None
+    main: str | None
+    limits: LimitsSection
+
+    def run(self, progress: Progress) -> list[Strategy]:
+        return read_upload(self.name, self.content, self.seat, self.main, self.limits)
 
 
 class Intake:
@@ -33,8 +50,8 @@ class Intake:
         self._lock = threading.Condition()
         self._lines: dict[str, list[object]] = {}  # Each entrant's uploads, oldest first.
         self._refused: dict[str, list[datetime]] = {}  # When each entrant's loads came to nothing.
-        self._loads = threading.Semaphore(LOADS_AT_ONCE)
-        self._pool: Pool | None = Pool(LOADS_AT_ONCE)
+        self._loads, self._readings = threading.Semaphore(LOADS_AT_ONCE), threading.Semaphore()
+        self._pool: Pool | None = Pool(LOADS_AT_ONCE + 1)
 
     def busy(self) -> bool:
         """Whether an upload has arrived that is not yet kept or refused. The final waits for it."""
@@ -46,7 +63,10 @@ class Intake:
     ) -> Submission:
         store, terms = self._store, self._terms
         with self._in_turn(entrant) as (now, was_open):
-            bots = read_upload(file_name, content, seat, main, terms.limits)
+            upload = _Reading(file_name, content, seat, main, terms.limits)
+            # To find a zip's main file takes Python's parser, which stalls every other thread.
+            aside = not main and file_name.lower().endswith(".zip")
+            bots = self._run(upload, self._readings) if aside else upload.run(_ignore)
             if seat is None:
                 if known := submissions.admit(store, terms, entrant, bots, now, was_open):
                     return known
@@ -90,20 +110,26 @@ class Intake:
                 "limit; name the seat (--seat)"
             )
         try:
-            return self._load(bots)
+            return self._run(SeatFinding(bots, self._host), self._loads)
         except InputError:
             self._refused[entrant] = [*refused, now]
             raise
+
+    def _run(self, task: Task[T], slots: threading.Semaphore) -> T:
+        """Run `task` in a worker, once one of `slots` is free."""
+        try:
+            with slots:
+                with self._lock:
+                    if self._pool is None:
+                        raise HostError("the server is stopping")
+                    running = self._pool.submit(task, _ignore)
+                return running.result()
         except (HostError, OSError, BrokenExecutor, CancelledError) as error:
             raise HostError(
-                "the host could not load your bot to find its seat; send it again, or name the "
-                f"seat (--seat). The cause: {error}"
+                "the host could not examine your upload; send it again, or name its seat and its "
+                f"main file (--seat, --main). The cause: {error}"
             ) from None
 
-    def _load(self, bots: Sequence[Strategy]) -> Seat:
-        with self._loads:
-            with self._lock:
-                if self._pool is None:
-                    raise HostError("the server is stopping")
-                finding = self._pool.submit(SeatFinding(bots, self._host), lambda _: None)
-            return finding.result()
+
+def _ignore(rounds: int) -> None:
+    """These tasks play no rounds, so they have no progress to report."""

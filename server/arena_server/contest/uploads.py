@@ -13,6 +13,7 @@ from arena_proto.errors import InputError
 from arena_proto.rules import Seat
 from arena_proto.spec import split_target
 from arena_server.contest.terms import SEATS
+from arena_server.escaping import printable
 from arena_server.hosting.refusals import OverLimit
 from arena_server.strategies import Strategy, from_files
 from arena_server.strategies.bundles import is_litter, main_of, relative_files
@@ -43,7 +44,7 @@ def read_upload(
     elif path.suffix.lower() == ".py":
         files = {_spelled(path.name): content}
     else:
-        raise InputError(f'a submission is a .py file or a .zip, not "{path.name[:80]}"')
+        raise InputError(f'a submission is a .py file or a .zip, not "{printable(path.name[:80])}"')
     if main:
         script, named = split_target(main)
         main = _spelled(script) + (f":{named}" if named else "")
@@ -116,7 +117,8 @@ def _in_each_seat(files: Mapping[str, bytes], main: str | None) -> list[Strategy
     texts = relative_files(bots[0]) if bots else files
     wide = [name for name in mains or scripts if b"\0" in texts[name]]
     if wide and len(wide) >= len(mains):
-        raise InputError(f'"{wide[0][:80]}" is not UTF-8 text; save it with the encoding UTF-8')
+        name = printable(wide[0][:80])
+        raise InputError(f'"{name}" is not UTF-8 text; save it with the encoding UTF-8')
     if not bots:
         raise refusals[0]
     return bots

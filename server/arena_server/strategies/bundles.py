@@ -4,11 +4,13 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Mapping
+from itertools import pairwise, takewhile
 from pathlib import PurePosixPath
 
 from arena_proto.errors import InputError, suggest
 from arena_proto.rules import Seat
 from arena_proto.spec import Spec, split_target
+from arena_server.escaping import printable
 from arena_server.strategies.classes import bot_classes, parse_scripts
 from arena_server.strategies.strategy import Strategy
 
@@ -23,16 +25,19 @@ def from_files(seat: Seat, files: Mapping[str, bytes], main: str | None = None) 
 
     `main` names its file, as in "mine.py" or "mine.py:Class", where that is not plain to see.
     """
-    kept = {checked_name(name): data for name, data in files.items() if not is_litter(name)}
-    if clashes := sorted({folder for name in kept for folder in name.parents} & set(kept)):
-        raise InputError(f'"{clashes[0]}" is the name of both a file and a folder')
+    kept = {checked_name(name).parts: data for name, data in files.items() if not is_litter(name)}
+    paths = sorted(kept)
+    for path, following in pairwise(paths):
+        if following[: len(path)] == path:
+            raise InputError(f'"{"/".join(path)}" is the name of both a file and a folder')
     # Finder and Explorer wrap what they compress in a folder.
-    while len({name.parts[0] for name in kept}) == 1 and all(len(n.parts) > 1 for n in kept):
-        kept = {PurePosixPath(*name.parts[1:]): data for name, data in kept.items()}
-    named = {str(name): kept[name] for name in sorted(kept)}
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    wrappers = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    named = {"/".join(path[wrappers:]): kept[path] for path in paths}
     target = main or find_main(seat, named)
     if (script := split_target(target)[0]) not in named:
-        raise InputError(f'there is no file "{script}"; {suggest(script, named)}')
+        way_out = suggest(script[:60], named)  # Its time grows with the square of the length.
+        raise InputError(f'there is no file "{printable(script)}"; {way_out}')
 
     identity = hashlib.sha256(f"{seat} {target}".encode())
     for name, data in named.items():

@@ -17,7 +17,7 @@ from arena_server.hosting.refusals import NotNow, OverLimit
 from arena_server.sandbox import Sandbox, SandboxSection
 from arena_server.tournaments.hosted import LimitsSection
 from commands import wait_until
-from serving import learner
+from serving import learner, zipped
 
 
 class Gate:
@@ -126,13 +126,19 @@ def test_an_upload_that_is_loading_at_the_close_is_kept_and_the_final_waits_for_
     assert not taking.busy()
 
 
-def test_a_bot_that_hangs_as_it_loads_is_ended_at_the_start_up_limit(store, terms):
+def test_a_worker_ends_a_load_at_the_start_up_limit_and_goes_on_to_read_zips(store, terms):
     code = "import time\ntime.sleep(600)"
     clock = LimitsSection(startup_seconds=1.0).clock
     taking = Intake(store, terms, OverGrpc(Sandbox("none", SandboxSection()), clock))
     try:
         with pytest.raises(InputError, match="took more than 1 s to start"):
             taking.submit("ada", "bot.py", code.encode(), None, None)
+        folder = zipped({"main.py": "", "mine.py": learner()})
+        assert taking.submit("ada", "a.zip", folder, "learner", None).main == "mine.py"
+        with pytest.raises(OverLimit, match="201 files"):
+            taking.submit(
+                "ada", "a.zip", zipped(dict.fromkeys(map(str, range(201)), "")), None, None
+            )
     finally:
         taking.close()
     with pytest.raises(HostError, match="the server is stopping"):
