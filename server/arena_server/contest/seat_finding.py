@@ -75,7 +75,8 @@ def _explain(failure: Failure, bot: Strategy) -> str:
     frames = re.findall(r'^  File "(.{1,1200})", line (\d{1,9})', failure.details, re.MULTILINE)
     for path, line in reversed(frames):
         if own := next((name for name in names if path.endswith(f"/bot/{name}")), None):
-            return f"{reason} ({own}, line {line})"
+            # A SyntaxError names its line itself.
+            return reason if reason.endswith(f"line {line})") else f"{reason} ({own}, line {line})"
     return reason
 
 
@@ -83,8 +84,8 @@ def _refusal(failures: dict[Seat, str]) -> InputError:
     if len(set(failures.values())) == 1:
         why = next(iter(failures.values()))
     else:
-        why = ". ".join(f"As the {seat}: {reason}" for seat, reason in failures.items())
+        why = "; ".join(f"as the {seat}, {reason}" for seat, reason in failures.items())
     return InputError(
-        f"the bot does not load. {why}. This cost you no submission. "
+        f"the bot does not load: {why}. This cost you no submission. "
         "For a trial with its full log, name the seat (--seat)"
     )

@@ -76,7 +76,7 @@ def test_an_upload_with_a_bot_for_each_seat_must_name_one(files):
     ("code", "message"),
     [
         ("print(1)", "defines no learner.*defines no adversary"),
-        (HEIR + "1 / 0", "load. ZeroDivisionError"),
+        (HEIR + "1 / 0", "load: ZeroDivisionError"),
         ("class Mine(Learner:", "SyntaxError"),
         ("raise ValueError('\\x1b' + 'x' * 900)", r"ValueError: \\x1bx{9,200}\. This cost"),
         (learner().replace("act", "play") + RIVAL, "Mine must define act"),
