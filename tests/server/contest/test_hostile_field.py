@@ -1,10 +1,13 @@
 """A whole contest in the sandbox, among bots that pass their trials and then misbehave."""
 
+from contextlib import suppress
+
 import pytest
 
 import arena_server
 from arena_clients import entering
 from arena_proto.bandit_arena.v1 import contest_pb2 as pb
+from arena_proto.errors import InputError
 from arena_server.store import Store
 from commands import arena
 from serving import CONTEST, SEED, adversary, learner, serving
@@ -63,6 +66,9 @@ def contest(tmp_path_factory):
         # The seat of the crasher alone is left to be found, in the sandbox.
         seats = dict.fromkeys(bots, "learner") | {"fair": "adversary", "crasher": None}
         sent = {n: entering.submit(remotes[n], "bot.py", bots[n].encode(), seats[n]) for n in bots}
+        writer = learner(top=f"open({str(folder / 'escaped')!r}, 'w')").encode()
+        with suppress(InputError):
+            entering.submit(remotes["honest"], "bot.py", writer)
         for name, submission in sent.items():
             ended = entering.verdict(remotes[name], submission.seat, submission.version)
             assert ended.submission.trial == pb.TRIAL_PASSED, ended.log
@@ -70,6 +76,12 @@ def contest(tmp_path_factory):
     record = Store(server.store).record()
     played = {(p.pairing.learner.label, p.pairing.adversary.label): p for p in record.played}
     return server, bots, played
+
+
+def test_the_load_that_finds_a_seat_is_confined_too(contest):
+    server, _, _ = contest
+    assert not (server.folder / "escaped").exists()
+    assert [each["status"] for each in server.events("refused")] == ["INVALID_ARGUMENT"]
 
 
 def test_honest_pairings_score_what_they_score_with_no_one_else_there(contest, tmp_path):
