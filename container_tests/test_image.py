@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import trustme
 import yaml
+from docker.types import Ulimit
 
 from commands import arena, wait_until
 from guards import EXP3
@@ -19,6 +20,11 @@ MANUAL = (Path(__file__).parents[1] / "docs" / "container.md").read_text()
 OPTIONS = {
     name: SERVICE["arena"][name] for name in ("read_only", "cap_drop", "security_opt", "pids_limit")
 }
+# Docker 29's soft limit on open files, under a hard limit that is enough.
+OPTIONS["ulimits"] = [
+    Ulimit(name="nofile", soft=1024, hard=4096),
+    Ulimit(name="nproc", soft=4096, hard=4096),
+]
 
 CONTEST = """
 replicates = 2
@@ -120,7 +126,7 @@ def test_an_entrant_practises_and_is_judged_and_the_store_outlives_the_container
     def inside(container, *words):
         status, (printed, errors) = container.exec_run(["arena", *words], demux=True)
         assert status == 0, errors
-        return printed.decode()
+        return (printed or b"").decode()
 
     def outside(*words):
         command = arena(*words, "--token", token, cwd=tmp_path)
