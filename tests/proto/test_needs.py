@@ -40,3 +40,17 @@ def test_the_limits_are_above_what_researchers_use(rules):
 def test_rules_past_a_limit_or_a_need_are_refused(rules, needs, message):
     with pytest.raises(InputError, match=message):
         Settings(**rules).resolve(needs, "it")
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (Needs(kind="convex"), Needs(kind="arms")),
+        (Needs(kind="convex", body="box"), Needs(kind="convex", body="ball")),
+    ],
+)
+def test_needs_that_conflict_are_refused_in_either_order(one, other):
+    for first, second in ((one, other), (other, one)):
+        with pytest.raises(InputError):
+            first & second
+    assert one & Needs() == Needs() & one == one

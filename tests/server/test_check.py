@@ -1,14 +1,16 @@
 import random
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from arena_adversaries import Adversary, Needs, Range
+from arena_adversaries import Adversary, LaneAdversary, Needs, Range
 from arena_adversaries.convex import norm
-from arena_clients import Hold, Learner
+from arena_clients import Hold, LaneLearner, Learner
 from arena_proto.errors import InputError
+from arena_proto.messages import Fault
 from arena_proto.needs import Settings
 from arena_server.check import check, find_seat
 from arena_server.hosting.clock import Clock
@@ -163,6 +165,26 @@ class SharesItsState(Sound):
         return Hold(self.shared.integers(self.game.arms), 1 + self.game.horizon // 100)
 
 
+class KeepsAListOnItsClass(Learner):
+    """As in a process of its own, the list is empty when a match's first lane is made."""
+
+    seen = []  # noqa: RUF012
+
+    def __init__(self):
+        self.seen.clear()
+
+    def act(self):
+        return Hold(len(self.seen) // 100 % self.game.arms, 1 + self.game.horizon // 100)
+
+    def observe(self, observed):
+        self.seen.append(observed)
+
+
+class RaisesAboutAProbability(Sound):
+    def observe(self, observed):
+        raise ValueError("probability 1.2 outside [0, 1]")
+
+
 @pytest.mark.parametrize(
     ("bot", "probe", "advice"),
     [
@@ -173,12 +195,92 @@ class SharesItsState(Sound):
         (NeedsThreeArms, "few arms", "Needs(arms="),
         (KeepsTenTotals, "many arms", "Needs(arms="),
         (SharesItsState, "lanes", "Keep state on self"),
+        (KeepsAListOnItsClass, "lanes", "not in the class"),
     ],
 )
 def test_each_mistake_of_a_learner_fails_its_own_probe_and_no_other(bot, probe, advice):
     found = failures(bot, Settings())
     assert list(found) == [probe]
     assert advice in found[probe].advice
+
+
+def test_advice_goes_by_the_kind_of_fault_and_not_by_the_bots_words():
+    [failure] = failures(RaisesAboutAProbability).values()
+    assert failure.advice == "Mend the error above."
+    assert 'raise ValueError("probability 1.2' in failure.evidence
+
+
+class AddsUpAHold(LaneLearner):
+    """Moves on by a step that follows the last hold's total."""
+
+    def start(self):
+        self.arms, self.totals = np.zeros(len(self.rngs), int), np.zeros(len(self.rngs))
+
+    def act(self, lanes):
+        self.arms[lanes] = (self.arms[lanes] + self.totals[lanes].astype(int)) % self.game.arms
+        self.totals[lanes] = 0
+        return Hold(self.arms[lanes], 1 + self.game.horizon // 10)
+
+    def observe(self, lanes, observed):
+        self.totals[lanes] += (observed > 0.5).sum(axis=1)
+
+
+class TakesOneCallForAHold(AddsUpAHold):
+    def observe(self, lanes, observed):
+        self.totals[lanes] = (observed > 0.5).sum(axis=1)
+
+
+@pytest.mark.parametrize("horizon", [30, 1_000, 30_000])
+def test_a_learner_that_takes_one_call_for_a_whole_hold_fails_at_any_horizon(horizon):
+    settings = Settings(arms=3, horizon=horizon)
+    assert verdict(AddsUpAHold, settings).passed
+    [failure] = failures(TakesOneCallForAHold, settings).values()
+    assert failure.probe == "calls to observe"
+    assert "Add up across the calls" in failure.advice
+
+
+class DrawsRoundByRound(LaneAdversary):
+    def baseline(self, rounds):
+        return np.array([rng.random((len(rounds), self.game.arms)) for rng in self.rngs])
+
+
+class DrawsArmByArm(LaneAdversary):
+    def baseline(self, rounds):
+        return np.array([rng.random((self.game.arms, len(rounds))).T for rng in self.rngs])
+
+
+def test_an_adversary_whose_losses_depend_on_where_blocks_are_cut_fails():
+    assert verdict(DrawsRoundByRound).passed
+    assert list(failures(DrawsArmByArm)) == ["lanes"]
+
+
+def test_a_delay_is_checked_with_losses_of_the_checks_own(tmp_path):
+    source = "from arena_adversaries import Delay\nclass Mine(Delay):\n"
+    source += "    def split(self, t, action, losses): return [0, {} * losses[action]]\n"
+    for name, share in (("whole", 1), ("half", 0.5)):
+        (tmp_path / f"{name}.py").write_text(source.format(share))
+    assert verdict(tmp_path / "whole.py").passed
+    assert verdict("lag(3)").passed
+    assert "add up to it" in failures(tmp_path / "half.py")["a whole match"].advice
+
+
+def test_a_slow_start_is_called_one(tmp_path):
+    (tmp_path / "slow.py").write_text("import time\ntime.sleep(600)")
+    host = OverGrpc(clock=Clock(startup=0.3))
+    [failure] = check(load("learner", "slow.py", tmp_path), SHORT, host, brief=True).failures
+    assert (failure.probe, failure.summary[:17]) == ("starting", "too slow to start")
+
+
+def test_a_slow_start_in_the_second_match_is_not_laid_to_the_seed():
+    class SlowTheSecondTime(Counting):
+        def play(self, setup, learner, adversary):
+            [result] = super().play(setup, learner, adversary)
+            slow = Fault("learner", 0, "took more than 30 s to start", kind="slow_start")
+            return [replace(result, faults=(slow,) * (len(self.setups) == 2))]
+
+    strategy = load("learner", Sound, Path())
+    [failure] = check(strategy, SHORT, SlowTheSecondTime(), brief=True).failures
+    assert (failure.probe, failure.summary[:17]) == ("starting", "too slow to start")
 
 
 def test_rules_that_the_user_sets_or_the_bot_states_are_not_varied():
@@ -227,7 +329,7 @@ def test_what_a_bot_says_cannot_steer_the_terminal():
 
 
 def test_a_name_of_neither_seat_is_bad_input_with_both_reasons():
-    with pytest.raises(InputError, match=r'did you mean "exp3".*no adversary is called "exp33"'):
+    with pytest.raises(InputError, match=r'(?s)mean "exp3".*no adversary is called "exp33"'):
         verdict("exp33")
 
 

@@ -142,7 +142,6 @@ def test_a_match_with_no_whole_baseline_is_void(instead, reason):
         (says(LearnerSays(no_move=pb.Pass())), "sent Pass where Move was due"),
         (says(LearnerSays(hello=pb.Hello())), "a second Hello"),
         (says(b"\xff\xff\xff"), "no message of the protocol"),
-        (says(LearnerSays(failure=pb.Failure(reason="x" * 5_000_000))), "disconnected"),
         (quits, "disconnected"),
         (hangs, "missed the deadline"),
     ],
@@ -156,6 +155,14 @@ def test_a_learner_at_fault_pays_1_for_every_remaining_round(act, reason):
     assert (fault.seat, fault.round) == ("learner", 4)
     assert reason in fault.reason
     assert (result.loss, result.policy_regret, result.pseudo_regret) == (8.0, 5.5, None)
+
+
+def test_a_bot_that_sends_over_4_mib_is_told_so_in_its_score():
+    huge = says(LearnerSays(failure=pb.Failure(reason="x" * 5_000_000)))
+    _, scores = refereed(raw_bots.learner(always(1), instead={4: huge}), raw_bots.adversary(row))
+    [fault] = scores["learner"].outcomes[0].faults
+    assert (fault.kind, fault.round) == ("too_large", 4)
+    assert "past the limit of 4 MiB" in fault.reason
 
 
 def test_a_learner_that_floods_is_at_fault_at_its_second_message():

@@ -157,6 +157,8 @@ def test_a_bot_imports_its_neighbours_in_a_process_of_its_own(tmp_path):
         ("minibatch(3)", "parity", {}, "the base must be a learner"),
         ("parity", "exp3", {}, 'no learner is called "parity"'),
         ("fixed(arm=2)", "parity", {}, "needs arms to be at least 3, but the game has 2"),
+        ("fixed(point=[0.9, 0.9])", "cone", {"body": "ball"}, "box"),
+        ("fixed(point=[1.5, 0])", "cone", {"body": "box"}, "1.5"),
         ("absent.py", "parity", {}, "absent.py: No such file"),
         ("file()", "parity", {}, "file"),
         ("exp3(eta=sweep(1, 2))", "parity", {}, "only a tournament file"),

@@ -41,8 +41,9 @@ def find_seat(recipe: Recipe, folder: Path, host: Host) -> tuple[Strategy, Hello
     elif len(set(refusals)) == 1:
         raise InputError(refusals[0])
     else:
-        parts = "as a learner", "As an adversary", "As a delay"
-        raise InputError(". ".join(map(": ".join, zip(parts, refusals, strict=False))))
+        roles = zip(("a learner", "an adversary", "a delay"), refusals, strict=False)
+        reasons = "".join(f"\n  as {role}: {reason}" for role, reason in roles)
+        raise InputError(f"it cannot be checked{reasons}")
     return crashes[0][:2]
 
 

@@ -21,6 +21,7 @@ from arena_server.strategies import Strategy, load
 
 # The partners are ordinary bot files, so that any host can start them, in a sandbox too.
 _PARTNERS = Path(__file__).with_name("partners")
+_BLOCKS = 23
 
 
 class Tape:
@@ -79,6 +80,8 @@ class Sparring:
             partner = load(ADVERSARY, Spec("file", ("piling.py", variant)), _PARTNERS)
             results = self.host.play(setup, self.strategy, partner)
         else:
+            if lanes > 1:  # Many lanes would cut its baseline into blocks, so these few do too.
+                setup = replace(setup, longest_block=rules.horizon // _BLOCKS + 1)
             memory = 1 if rules.memory == UNBOUNDED else rules.memory
             partner = load(LEARNER, Spec("file", ("scripted.py", variant, memory)), _PARTNERS)
             results = self.host.play(setup, partner, self.strategy)

@@ -26,6 +26,7 @@ SEED, LANES, CALLS, MEMORY = "the same seed", "lanes", "calls to observe", "boun
 _CALM = 1  # The variant of a learner's partner that delays nothing.
 _FEWEST_LANES, _MOST_LANES, _LANE_CALLS = 3, 64, 250_000
 _SAME = Finding(SEED, "passed", "the same match in a fresh process")
+_UNSEEDED = Finding(MEMORY, "untried", "it must first play the same match twice")
 
 Difference = Callable[[Taped, Taped], str | None]
 
@@ -73,10 +74,12 @@ def _probes(sparring: Sparring, hello: Hello, settings: Settings, brief: bool) -
     elif brief and rules.memory not in (0, UNBOUNDED):
         yield from _brief_audit(sparring, first)
     else:
-        same, *in_lanes = _repeat(sparring, first, compare.adversary_difference, lanes)
-        audit = _audit(sparring, first, same, (1, 2))
+        audit = _audit(sparring, first)
         # A loss that remembers too much also tends to notice where lanes cut its turns.
-        yield from [same, audit] if audit.outcome == "failed" else [same, *in_lanes, audit]
+        lanes = 1 if audit.outcome == "failed" else lanes
+        same, *in_lanes = _repeat(sparring, first, compare.adversary_difference, lanes)
+        unseeded = same.outcome == "failed" and audit.outcome == "failed"
+        yield from [same, *in_lanes, _UNSEEDED if unseeded else audit]
     if not brief:
         for name, edge, hint in edges(rules, needs, settings):
             yield _played(name, sparring.play(edge), hint)
@@ -128,7 +131,7 @@ def _lane_count(sparring: Sparring, first: Taped) -> int:
     if sparring.strategy.seat == LEARNER:
         calls = first.tape.turns + rules.horizon // 10  # Those to observe are the lighter.
     else:
-        calls = rules.horizon * (1 + (rules.arms or 4))
+        calls = 10 * rules.horizon * (1 + (rules.arms or 4))  # Those to losses are the heavier.
     return min(max(_LANE_CALLS // calls, _FEWEST_LANES), _MOST_LANES, most_lanes(rules))
 
 
@@ -185,14 +188,12 @@ def _same(first: Taped, again: Taped, difference: Difference) -> Finding:
     return Finding(SEED, "failed", found, advice=advice.SEED) if found else _SAME
 
 
-def _audit(sparring: Sparring, first: Taped, same: Finding, variants: tuple[int, ...]) -> Finding:
+def _audit(sparring: Sparring, first: Taped) -> Finding:
     if first.rules.memory == 0:
         return Finding(MEMORY, "passed", "at memory 0 the referee holds every loss to the baseline")
     if first.rules.memory == UNBOUNDED:
         return Finding(MEMORY, "untried", "the memory is unbounded")
-    if same.outcome == "failed":
-        return Finding(MEMORY, "untried", "it must first play the same match twice")
-    return _windows([first, *(sparring.play(first.rules, variant) for variant in variants)])
+    return _windows([first, *(sparring.play(first.rules, variant) for variant in (1, 2))])
 
 
 def _brief_audit(sparring: Sparring, first: Taped) -> Iterator[Finding]:
@@ -202,7 +203,7 @@ def _brief_audit(sparring: Sparring, first: Taped) -> Iterator[Finding]:
     again = other if audit.outcome != "failed" else sparring.play(first.rules)
     same = _same(first, again, compare.adversary_difference)
     yield same
-    yield audit if same.outcome == "passed" else _audit(sparring, first, same, ())
+    yield audit if same.outcome == "passed" else _UNSEEDED
 
 
 def _windows(matches: list[Taped]) -> Finding:

@@ -39,7 +39,8 @@ def block_rounds(setup: Setup, plan: Plan) -> int:
     if excess := _excess(rules, plan):
         raise _refusal(setup, excess)
     _check_lanes(setup, _lanes_that_fit(rules, plan))
-    return limits.MESSAGE_NUMBERS // (setup.lanes * _message_numbers(rules, plan))
+    fit = limits.MESSAGE_NUMBERS // (setup.lanes * _message_numbers(rules, plan))
+    return min(fit, setup.longest_block or fit)
 
 
 def check_shares(setup: Setup, plan: Plan, size: int, rounds: int) -> None:

@@ -187,7 +187,7 @@ def test_a_fault_of_the_house_is_an_error_in_the_log_and_an_entrants_is_not(
     playing, send, monkeypatch
 ):
     def at_fault(*arguments):
-        faults = (Fault("learner", 0, "exited with status 1"),)
+        faults = (Fault("learner", 0, "ZeroDivisionError", kind="exception"),)
         return [replace(result, faults=faults) for result in InProcess.play(*arguments)]
 
     monkeypatch.setattr(Table, "play", at_fault)
