@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -42,10 +42,17 @@ class Pairing:
     key: str = field(repr=False)
     replicates: int
     point: Mapping[str, Scalar] = field(default_factory=dict)
+    _real_id: str | None = field(default=None, repr=False)
+
+    def without_key(self) -> "Pairing":
+        """A copy to show while its key is secret. Its matches keep their names."""
+        return replace(self, key="secret until the contest closes", _real_id=self.id)
 
     @cached_property
     def id(self) -> str:
         """A hash of all that decides its results, so that a new label replays nothing."""
+        if self._real_id:
+            return self._real_id
         content = [self.learner.strategy, self.adversary.strategy, self.rules.to_dict(), self.key]
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -24,7 +24,8 @@ _NO_CURVE = np.empty(0)
 
 
 def dump_pairing(pairing: Pairing) -> str:
-    return json.dumps(asdict(pairing) | {"rules": pairing.rules.to_dict()})
+    fields = {name: value for name, value in asdict(pairing).items() if name != "_real_id"}
+    return json.dumps(fields | {"rules": pairing.rules.to_dict()})
 
 
 def load_pairing(text: str) -> Pairing:

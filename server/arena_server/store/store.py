@@ -6,7 +6,6 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +21,6 @@ from arena_server.store.database import Database
 from arena_server.store.environment import environment
 from arena_server.store.lock import locked
 from arena_server.strategies import Strategy
-
-SECRET = "secret until the contest closes"
-"""Stands in for the key in the pairings of a contest that is not closed."""
 
 
 class Store:
@@ -108,7 +104,7 @@ class Store:
                 matches = db.execute(query, [pairing.id, pairing.replicates]).fetchall()
                 used |= {match[-1] for match in matches}
                 results = tuple(rows.load_results(pairing, matches))
-                played.append(Played(_without_key(pairing) if secret else pairing, results))
+                played.append(Played(pairing.without_key() if secret else pairing, results))
             known = db.execute("SELECT id, description FROM environments").fetchall()
             with decoding("an environment"):
                 environments = [dict(json.loads(text)) for id, text in known if id in used]
@@ -118,7 +114,7 @@ class Store:
     def shown(self, pairing: Pairing) -> Pairing:
         """`pairing` as it may be shown, which is without its key while that is secret."""
         with self.database.reading() as db:
-            return _without_key(pairing) if _is_secret(db) else pairing
+            return pairing.without_key() if _is_secret(db) else pairing
 
     def results(self, pairings: Iterable[Pairing]) -> list[list[Result]]:
         """What each of `pairings` has played so far."""
@@ -178,12 +174,6 @@ def _plan(db: sqlite3.Connection) -> list[Pairing]:
 def _is_secret(db: sqlite3.Connection) -> bool:
     """The final's key follows from the ladder's, so both are secret until the final has ended."""
     return bool(read_setting(db, "contest")) and read_setting(db, "phase") != "closed"
-
-
-def _without_key(pairing: Pairing) -> Pairing:
-    shown = replace(pairing, key=SECRET)
-    vars(shown)["id"] = pairing.id  # Its matches keep their names, which hash the real key.
-    return shown
 
 
 def read_setting(
