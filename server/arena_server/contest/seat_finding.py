@@ -48,12 +48,26 @@ class SeatFinding:
                 continue
             failures[bot.seat] = _explain(hello.failure, bot)
             if bot.seat in in_main or hello.failure.kind == "slow_start":
-                raise _refusal(failures)
+                return self._meant(preferred, failures)
         if not loaded:
-            raise _refusal(failures)
+            return self._meant(preferred, failures)
         if len(loaded) > 1:
             raise InputError(_BOTH)
         return loaded[0]
+
+    def _meant(self, preferred: set[Seat], failures: dict[Seat, str]) -> Seat:
+        """The seat of a bot that does not load, if its text shows one. Its trial then says why."""
+        meant = [
+            bot.seat
+            for bot in self.candidates
+            # By a pattern, since a file with a syntax error cannot be parsed.
+            for line in [rb"(?m)^class \w+\([\w.]{0,99}%b\b" % bot.seat.title().encode()]
+            for code in [relative_files(bot)[split_target(main_of(bot))[0]]]
+            if (bot.seat in preferred if preferred else re.search(line, code))
+        ]
+        if len(meant) != 1:
+            raise _refusal(failures)
+        return meant[0]
 
     def _plain_seats(self) -> tuple[set[Seat], set[Seat]]:
         """The seats that have a plain class in any file, and those that have one as their main."""

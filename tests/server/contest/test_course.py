@@ -39,8 +39,9 @@ def course(tmp_path_factory):
         seen.token = ada.token
         env = os.environ | {"ARENA_SERVER": server.address, "ARENA_TOKEN": ada.token}
         seen.good = arena("submit", "good.py", cwd=folder, env=env)
-        seen.broken = arena("submit", "broken.py", "--seat", "learner", cwd=folder, env=env)
-        seen.unloaded = arena("submit", "broken.py", cwd=folder, env=env)
+        seen.broken = arena("submit", "broken.py", cwd=folder, env=env)
+        (folder / "seatless.py").write_text("\nimport no_such_package")
+        seen.unloaded = arena("submit", "seatless.py", cwd=folder, env=env)
         seen.ladder = server.settled(entries=3)
         seen.status = arena("status", env=env)
         seen.too_large = refusal(entering.submit, ada, "a.py", bytes(2**21))
@@ -62,10 +63,10 @@ def test_submit_waits_for_the_trial_and_shows_a_failure_with_its_traceback_and_o
         assert words in course.broken.stdout
 
 
-def test_with_no_seat_a_bot_that_does_not_load_gets_its_error_and_is_no_version(course):
+def test_a_bot_whose_seat_cannot_be_found_gets_its_error_and_is_no_version(course):
     assert course.unloaded.returncode == 2
-    assert "No module named 'no_such_package' (broken.py, line 2)" in course.unloaded.stderr
-    assert course.status.stdout.count("broken.py") == 1
+    assert "No module named 'no_such_package' (seatless.py, line 2)" in course.unloaded.stderr
+    assert "seatless.py" not in course.status.stdout
 
 
 def test_a_version_that_fails_leaves_the_old_one_in_the_standings(course):

@@ -66,7 +66,7 @@ def contest(tmp_path_factory):
         # The seat of the crasher alone is left to be found, in the sandbox.
         seats = dict.fromkeys(bots, "learner") | {"fair": "adversary", "crasher": None}
         sent = {n: entering.submit(remotes[n], "bot.py", bots[n].encode(), seats[n]) for n in bots}
-        writer = learner(top=f"open({str(folder / 'escaped')!r}, 'w')").encode()
+        writer = f"open({str(folder / 'escaped')!r}, 'w')".encode()
         with suppress(InputError):
             entering.submit(remotes["honest"], "bot.py", writer)
         for name, submission in sent.items():

@@ -79,10 +79,10 @@ def test_loads_that_fail_cost_no_submission_and_have_a_limit_of_their_own(taking
     gate.hello = Hello(failure=Failure("broken"))
     for _ in range(3):
         with pytest.raises(InputError, match="broken"):
-            send(taking)
+            taking.submit("ada", "bot.py", b"1 / 0", None, None)
     with pytest.raises(OverLimit, match="no seat was found for 3"):
         send(taking)
-    assert (len(gate.loads), submissions.listed(store)) == (4, [])
+    assert (len(gate.loads), submissions.listed(store)) == (1 + 3 * 2, [])
     gate.hello = Hello()
     assert send(taking, seat="learner").version == send(taking, entrant="bob").version == 1
 

@@ -77,11 +77,22 @@ def test_an_upload_with_a_bot_for_each_seat_must_name_one(files):
     [
         ("print(1)", "defines no learner.*defines no adversary"),
         (HEIR + "1 / 0", "load: ZeroDivisionError"),
-        ("class Mine(Learner:", "SyntaxError"),
+        ("class Mine(Log, Learner:", "SyntaxError"),
         ("raise ValueError('\\x1b' + 'x' * 900)", r"ValueError: \\x1bx{9,200}\. This cost"),
-        (learner().replace("act", "play") + RIVAL, "Mine must define act"),
     ],
 )
-def test_a_bot_that_does_not_load_gets_its_own_error(code, message):
+def test_a_bot_that_neither_loads_nor_shows_its_seat_gets_its_own_error(code, message):
     with pytest.raises(InputError, match=message):
         found({"mine.py": code})
+
+
+@pytest.mark.parametrize(
+    ("code", "seat"),
+    [
+        (learner(top="import no_such_package"), "learner"),
+        (adversary() + "def broken(:", "adversary"),
+        (learner().replace("act", "play") + RIVAL, "learner"),
+    ],
+)
+def test_a_bot_that_does_not_load_goes_to_its_trial_if_its_class_names_a_seat(code, seat):
+    assert found({"mine.py": code}) == f"{seat} mine.py"
