@@ -25,12 +25,12 @@ from arena_clients import entering
 from arena_clients.remote import Remote
 from arena_proto.errors import HostError
 from arena_proto.rules import Seat
-from arena_server.contest import access, submissions
+from arena_server.contest import entrants, submissions
 from arena_server.contest.closing import terms_of
-from arena_server.contest.field import pairings
 from arena_server.contest.grading import grade_rows
+from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import move_on, phase_of
-from arena_server.export import curve_rows, match_rows
+from arena_server.report.export import curve_rows, match_rows
 from arena_server.store import Store
 
 CONTEST = """
@@ -88,7 +88,7 @@ class Run:
         self.file, self.log = folder / "contest.toml", folder / "log"
         self.file.write_text(CONTEST.format(replicates=math.ceil(steps / (1 + len(classmates)))))
         names = {upload.entrant for upload in self.uploads}
-        self.tokens = {name: access.invite(self.store, name) for name in sorted(names)}
+        self.tokens = {name: entrants.invite(self.store, name) for name in sorted(names)}
         self.outcome: dict[str, Any] = {}
         self.killed: Counter[str] = Counter()
         self._acknowledged = 0

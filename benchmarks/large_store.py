@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 
 from arena_proto.rules import Rules
-from arena_server.pairings import Entry, Pairing
-from arena_server.report import write_report
-from arena_server.results import CHECKPOINTS, OPENING_ROUNDS, Opening, Result
+from arena_server.model.pairings import Entry, Pairing
+from arena_server.model.results import CHECKPOINTS, OPENING_ROUNDS, Opening, Result
+from arena_server.report.write import write_report
 from arena_server.standings import standings
 from arena_server.store import Store
 

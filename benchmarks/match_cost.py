@@ -12,9 +12,9 @@ from distributed import LocalCluster
 
 import arena_server
 from arena_proto.rules import Rules
-from arena_server.hosting.hosts import OverGrpc
 from arena_server.referee import Setup
 from arena_server.sandbox import SandboxSection, open_sandbox
+from arena_server.seating.drivers import OverGrpc
 from arena_server.strategies import from_files, load
 
 EXP3 = Path(__file__).parents[1] / "examples" / "exp3.py"

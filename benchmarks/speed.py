@@ -11,9 +11,9 @@ import yardsticks
 from timing import ARENA, Comparison, compare, play, run
 
 from arena_proto.rules import Rules
-from arena_server.hosting.hosts import OverGrpc
 from arena_server.referee import Setup
 from arena_server.sandbox import SandboxSection, open_sandbox
+from arena_server.seating.drivers import OverGrpc
 from arena_server.strategies import load
 
 LAG, BAIT = "bernoulli(delay=lag(1))", "bernoulli(delay=bait)"

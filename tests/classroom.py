@@ -1,8 +1,8 @@
 """A contest's store, filled with entrants and with results written by hand."""
 
-from arena_server.contest import access, submissions
-from arena_server.contest.field import pairings
+from arena_server.contest import entrants, submissions
 from arena_server.contest.opening import open_contest
+from arena_server.contest.pairings import pairings
 from records import result
 from serving import adversary, learner
 
@@ -24,7 +24,7 @@ def enrol(folder, contest, names):
     with open_contest(folder / "contest.toml", folder / "store", "none", workers=1) as begun:
         store = begun.store
         with store.database.kept_open():
-            tokens = {name: access.invite(store, name) for name in names}
+            tokens = {name: entrants.invite(store, name) for name in names}
             for number, name in enumerate(names):
                 for seat, source in (("learner", learner), ("adversary", adversary)):
                     sent = begun.submit(name, "bot.py", source(top=f"# {number}").encode(), seat)

@@ -23,13 +23,13 @@ import pytest
 from arena_proto.errors import HostError
 from arena_proto.rules import ADVERSARY, LEARNER, Rules
 from arena_proto.spec import Spec
-from arena_server.hosting.child import OUTPUT_BYTES
-from arena_server.hosting.clock import Clock
-from arena_server.hosting.hosts import InProcess, OverGrpc
-from arena_server.hosting.launch import seating
-from arena_server.hosting.over_grpc import private_venue
+from arena_server.processes.child import OUTPUT_BYTES
 from arena_server.referee import Setup
 from arena_server.sandbox.cell import Cell
+from arena_server.seating.clock import Clock
+from arena_server.seating.drivers import InProcess, OverGrpc
+from arena_server.seating.launch import seating
+from arena_server.seating.over_grpc import private_venue
 from arena_server.strategies import Strategy, from_files, load
 from commands import wait_until
 

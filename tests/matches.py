@@ -9,8 +9,8 @@ from arena_clients.building import learner_bot
 from arena_clients.guarded import Guarded
 from arena_proto.rules import Rules
 from arena_proto.spec import parse
-from arena_server.hosting.in_process import drive
 from arena_server.referee import Referee, Resources, Setup
+from arena_server.seating.in_process import drive
 
 
 @dataclass

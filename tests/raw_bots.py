@@ -10,10 +10,10 @@ import struct
 import grpc
 
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
-from arena_server.hosting.clock import Timer
-from arena_server.hosting.line import Line
-from arena_server.hosting.over_grpc import drive
 from arena_server.referee import Setup
+from arena_server.seating.bot_stream import Line
+from arena_server.seating.clock import Timer
+from arena_server.seating.over_grpc import drive
 
 LearnerSays, AdversarySays = pb.PlayLearnerRequest, pb.PlayAdversaryRequest
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from arena_proto.messages import Fault
 from arena_proto.rules import Rules
-from arena_server.pairings import Entry, Pairing, Played, Record
-from arena_server.results import Result, checkpoints
+from arena_server.model.pairings import Entry, Pairing, Played, Record
+from arena_server.model.results import Result, checkpoints
 
 SEED = "5eed" * 8
 

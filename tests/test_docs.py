@@ -15,7 +15,7 @@ import pytest
 
 import arena_server
 import serving
-from arena_server.tournaments.file import TournamentFile
+from arena_server.config.file import TournamentFile
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

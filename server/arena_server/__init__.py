@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from arena_proto.errors import HostError, InputError
 
 if TYPE_CHECKING:
-    from arena_server.local_referee import LocalReferee
-    from arena_server.notebook import frame, plot
-    from arena_server.pairings import Record
-    from arena_server.results import Result
-    from arena_server.series import Series, play
+    from arena_server.model.pairings import Record
+    from arena_server.model.results import Result
+    from arena_server.report.notebook import frame, plot
     from arena_server.strategies.arrays import table
+    from arena_server.tournaments.local_referee import LocalReferee
+    from arena_server.tournaments.play import Series, play
     from arena_server.tournaments.run import tournament
 
 __all__ = [
@@ -31,13 +31,13 @@ __all__ = [
 
 # Imported on first use, so that `arena --help` loads neither numpy nor gRPC.
 _HOMES = {
-    "LocalReferee": "arena_server.local_referee",
-    "Record": "arena_server.pairings",
-    "Result": "arena_server.results",
-    "Series": "arena_server.series",
-    "frame": "arena_server.notebook",
-    "play": "arena_server.series",
-    "plot": "arena_server.notebook",
+    "LocalReferee": "arena_server.tournaments.local_referee",
+    "Record": "arena_server.model.pairings",
+    "Result": "arena_server.model.results",
+    "Series": "arena_server.tournaments.play",
+    "frame": "arena_server.report.notebook",
+    "play": "arena_server.tournaments.play",
+    "plot": "arena_server.report.notebook",
     "table": "arena_server.strategies.arrays",
     "tournament": "arena_server.tournaments.run",
 }

@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from arena_proto.bandit_arena import v1
 from arena_server.cli import app
-from arena_server.tournaments.file import TournamentFile
+from arena_server.config.file import TournamentFile
 from release.releases import arena
 
 Facts = Iterator[tuple[str, str]]

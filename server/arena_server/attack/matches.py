@@ -6,15 +6,15 @@ from pathlib import Path
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import ADVERSARY, Rules
 from arena_proto.spec import Spec
-from arena_server.entries import enter
-from arena_server.hosting.hosts import Host, InProcess
-from arena_server.pairings import Entry, Pairing
+from arena_server.model.pairings import Entry, Pairing
+from arena_server.model.results import Result
 from arena_server.referee import most_lanes
-from arena_server.results import Result
 from arena_server.scheduling.job import MAX_LANES, Job
 from arena_server.scheduling.scheduler import Scheduler
-from arena_server.series import Series
+from arena_server.seating.drivers import Host, InProcess
 from arena_server.strategies import Strategy, load
+from arena_server.strategies.entries import enter
+from arena_server.tournaments.play import Series
 
 
 def legal(spec: Spec, rules: Rules) -> bool:

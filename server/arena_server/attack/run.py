@@ -14,17 +14,17 @@ from arena_proto.rules import LEARNER, Rules
 from arena_proto.spec import Spec
 from arena_server.attack.matches import Matches, legal
 from arena_server.attack.search import rungs, search
-from arena_server.entries import enter
-from arena_server.hosting.hosts import choose_host
-from arena_server.pairings import Played
+from arena_server.model.pairings import Played
+from arena_server.model.results import Result
 from arena_server.referee.setup import new_key
-from arena_server.results import Result
-from arena_server.scheduling.lineup import check_counts
+from arena_server.scheduling.planner import check_counts
 from arena_server.scheduling.scheduler import Scheduler, Watcher, cores
 from arena_server.scheduling.workers import Pool, ThisProcess
-from arena_server.series import Series
+from arena_server.seating.drivers import choose_host
 from arena_server.standings import Cell, Interval
 from arena_server.strategies import Recipe
+from arena_server.strategies.entries import enter
+from arena_server.tournaments.play import Series
 
 BUDGET_HORIZONS, LEAST_DEFAULT_BUDGET = 12, 200_000
 LEAST_BUDGET_HORIZONS = 5

@@ -20,7 +20,7 @@ from arena_proto.needs import Range
 from arena_proto.rules import Rules
 from arena_proto.spec import Spec
 from arena_server.attack.space import Point, adversary, with_gap_scaled
-from arena_server.results import Result, checkpoints
+from arena_server.model.results import Result, checkpoints
 
 Measure = Callable[[Sequence[Spec], Rules], list[list[Result]]]
 """Plays each adversary under the rules, all on the same seeds."""

@@ -12,7 +12,7 @@ from arena_proto.messages import Hello
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_proto.spec import Spec, parse
 from arena_server.check.sparring import with_losses
-from arena_server.hosting.hosts import Host
+from arena_server.seating.drivers import Host
 from arena_server.strategies import Recipe, Strategy, load
 
 

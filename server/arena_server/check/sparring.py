@@ -14,9 +14,9 @@ from arena_proto.errors import HostError
 from arena_proto.messages import Fault
 from arena_proto.rules import ADVERSARY, LEARNER, UNBOUNDED, Rules
 from arena_proto.spec import Spec
-from arena_server.hosting.hosts import Host
+from arena_server.model.results import Result
 from arena_server.referee import Setup
-from arena_server.results import Result
+from arena_server.seating.drivers import Host
 from arena_server.strategies import Strategy, load
 
 # The partners are ordinary bot files, so that any host can start them, in a sandbox too.

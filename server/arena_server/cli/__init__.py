@@ -10,9 +10,9 @@ import typer
 from arena_proto.errors import HostError, InputError
 from arena_server.cli import (
     backup,
-    contest,
     demo,
     doctor,
+    hosting,
     listing,
     play,
     reproduce,
@@ -20,8 +20,8 @@ from arena_server.cli import (
     tournament,
     workbench,
 )
-from arena_server.escaping import printable
-from arena_server.open_files import raise_limit
+from arena_server.model.escaping import printable
+from arena_server.processes.open_files import raise_limit
 
 app = typer.Typer(
     help="Bandit Arena: adversarial bandits with composite anonymous delayed feedback.",
@@ -38,7 +38,7 @@ app.command()(results.export)
 app.command()(results.replay)
 app.command("list")(listing.list_built_ins)
 app.command()(doctor.doctor)
-for area in (workbench, reproduce, contest, backup):
+for area in (workbench, reproduce, hosting, backup):
     app.add_typer(area.commands)
 
 BAD_INPUT, HOST_FAILURE = 2, 3

@@ -8,7 +8,7 @@ import typer
 
 from arena_server.cli import options
 from arena_server.cli.progress import showing_progress
-from arena_server.escaping import printable
+from arena_server.model.escaping import printable
 
 if TYPE_CHECKING:
     from arena_server.attack import Attack
@@ -36,7 +36,7 @@ def attack(
 ) -> None:
     """Search the built-in losses and delays for the adversary that hurts a learner most."""
     from arena_server.attack import attack as search
-    from arena_server.tracebacks import Tracebacks
+    from arena_server.tournaments.tracebacks import Tracebacks
 
     with showing_progress() as progress:
         found = search(

@@ -20,7 +20,7 @@ def demo(
     ),
 ) -> None:
     """Play a short tournament in which a delay defeats EXP3, and write its report."""
-    from arena_server.report import write_report
+    from arena_server.report.write import write_report
     from arena_server.tournaments.run import tournament
 
     print(STORY, end="\n\n", flush=True)

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_proto.errors import HostError, InputError
-from arena_server.cli import contest, options, remote
-from arena_server.escaping import printable
+from arena_server.cli import hosting, options, remote
+from arena_server.model.escaping import printable
 
 if TYPE_CHECKING:
     from arena_clients.remote import Remote
 
 
 def doctor(
-    file: contest.ContestFile = None,
+    file: hosting.ContestFile = None,
     store: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The store's folder.  [default: this one]")
     ] = None,
-    sandbox: contest.SandboxName = None,
+    sandbox: hosting.SandboxName = None,
     workers: options.Workers = None,
     server: remote.OptionalServer = None,
     token: remote.Token = None,
@@ -27,8 +27,8 @@ def doctor(
     tls_roots: remote.TlsRoots = None,
 ) -> None:
     """Try what a host or an entrant needs on this machine. Exits 1 if anything fails."""
-    from arena_server.doctor import Hosting, check_match
-    from arena_server.scheduling.lineup import check_counts
+    from arena_server.doctor.checks import Hosting, check_match
+    from arena_server.scheduling.planner import check_counts
     from arena_server.scheduling.scheduler import cores
     from arena_server.store import disk
 

@@ -30,8 +30,8 @@ def submit(
     from arena_clients import entering
     from arena_clients.lobby import published
     from arena_proto.bandit_arena.v1 import contest_pb2 as pb
-    from arena_server.cli.standing import print_log
-    from arena_server.contest.packing import pack
+    from arena_server.cli.leaderboard import print_log
+    from arena_server.cli.packing import pack
 
     host = remote.reach(server, token, tls, tls_roots)
     name, content, named = pack(path, published(host).upload_bytes)
@@ -67,8 +67,8 @@ def status(
     """Show the leaderboards and, with a token, your entries and your place in the queue."""
     from arena_clients import entering
     from arena_clients.lobby import published
-    from arena_server.cli import standing
-    from arena_server.scheduling.lineup import check_counts
+    from arena_server.cli import leaderboard
+    from arena_server.scheduling.planner import check_counts
 
     check_counts(version=version)
     if version and not log:
@@ -80,10 +80,10 @@ def status(
         if not versions:
             raise InputError(f"you have submitted no {log.value}")
         found = entering.submission(host, log.value, version or max(versions))
-        standing.print_log(found.log or "Its trial has not ended yet.")
+        leaderboard.print_log(found.log or "Its trial has not ended yet.")
         return
-    standing.print_contest(
+    leaderboard.print_contest(
         entering.leaderboard(host), published(host), own.entrant if own else None
     )
     if own:
-        standing.print_entrant(own)
+        leaderboard.print_entrant(own)

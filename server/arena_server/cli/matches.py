@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.table import Table
 
 from arena_proto.messages import Fault
-from arena_server.escaping import printable
-from arena_server.pairings import Pairing
-from arena_server.results import Result
-from arena_server.series import Series
+from arena_server.model.escaping import printable
+from arena_server.model.pairings import Pairing
+from arena_server.model.results import Result
+from arena_server.tournaments.play import Series
 
 _ROWS = 10
 _FIGURES = {

@@ -31,10 +31,10 @@ def play(
     as_json: options.Json = False,
 ) -> None:
     """Play one learner against one adversary."""
-    from arena_server import series
+    from arena_server.tournaments import play
 
     with showing_progress() as progress:
-        played = series.play(
+        played = play.play(
             learner,
             adversary,
             arms=arms,

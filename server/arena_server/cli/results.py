@@ -36,7 +36,7 @@ def report(
     ] = None,
 ) -> None:
     """Write a tournament's HTML report, and print its path."""
-    from arena_server.report import write_report
+    from arena_server.report.write import write_report
     from arena_server.store import Store
 
     record = Store(store, read_only=True).record()
@@ -57,7 +57,7 @@ def export(
     """Print a tournament as CSV, by default a row for each match."""
     from arena_server.contest import grading
     from arena_server.contest.phases import phase_of
-    from arena_server.export import write_curves, write_matches, write_rows, write_standings
+    from arena_server.report.export import write_curves, write_matches, write_rows, write_standings
     from arena_server.store import Store
 
     tables = {"--standings": standings, "--curves": curves, "--submissions": submissions}

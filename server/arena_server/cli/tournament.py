@@ -10,7 +10,7 @@ from arena_server.cli import options
 from arena_server.cli.progress import showing_progress
 
 if TYPE_CHECKING:
-    from arena_server.pairings import Record
+    from arena_server.model.pairings import Record
 
 
 def tournament(
@@ -64,7 +64,7 @@ def print_outcome(record: "Record") -> bool:
     from rich.console import Console
 
     from arena_server.cli.matches import print_faults
-    from arena_server.cli.tables import print_standings
+    from arena_server.cli.standings import print_standings
 
     print_standings(record, Console())
     faults = [

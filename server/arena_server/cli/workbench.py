@@ -65,9 +65,9 @@ def check(
     """Check that a bot plays by the protocol and the rules, and say what to change."""
     from arena_proto.needs import Settings
     from arena_server import check as checks
-    from arena_server.hosting.clock import Clock
-    from arena_server.hosting.hosts import OverGrpc
-    from arena_server.notes import show_notes
+    from arena_server.seating.clock import Clock
+    from arena_server.seating.drivers import OverGrpc
+    from arena_server.seating.notes import show_notes
     from arena_server.strategies import load
 
     settings = Settings(

@@ -13,17 +13,17 @@ from typing import Literal
 import structlog
 
 from arena_proto.rules import Rules, Seat
-from arena_server.contest import access, submissions
-from arena_server.contest.board import Board, Profile, Snapshot
+from arena_server.config.contest import LimitsSection
+from arena_server.contest import entrants, submissions
 from arena_server.contest.intake import Intake
 from arena_server.contest.ladder import Ladder, Progress
+from arena_server.contest.leaderboard import Board, Profile, Snapshot
 from arena_server.contest.submissions import Submission
 from arena_server.contest.terms import SEATS, Terms
-from arena_server.hosting.hosts import OverGrpc
-from arena_server.hosting.refusals import NotNow
+from arena_server.model.refusals import NotNow
 from arena_server.sandbox import Sandbox, SandboxKind, SandboxSection
+from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
-from arena_server.tournaments.hosted import LimitsSection
 
 log = structlog.get_logger()
 
@@ -113,7 +113,7 @@ class Contest:
 
     def identify(self, token: str) -> str:
         """The name of the token's entrant, which the calls below take on trust."""
-        return access.identify(self.store, token)
+        return entrants.identify(self.store, token)
 
     def submit(
         self,

@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from arena_proto.errors import InputError
-from arena_server.contest import access, submissions
+from arena_server.contest import entrants, submissions
 from arena_server.contest.terms import SEATS
-from arena_server.export import Row, standing_rows
+from arena_server.report.export import Row, standing_rows
 from arena_server.store import Store
 
 GRADES = (
@@ -31,7 +31,7 @@ def grade_rows(store: Store) -> Iterator[Row]:
     for row in standing_rows(record):
         yield row | versions.get((row["seat"], row["entrant"]), {})
     entered = {entrant for _, entrant in versions}
-    for name in access.entrants(store):
+    for name in entrants.entrants(store):
         if name not in entered:
             yield {"entrant": name}
 

@@ -10,18 +10,18 @@ from typing import TypeVar
 
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import Seat
+from arena_server.config.contest import LimitsSection
 from arena_server.contest import submissions
 from arena_server.contest.phases import phase_of
 from arena_server.contest.seat_finding import SeatFinding
 from arena_server.contest.submissions import DAY, Submission
 from arena_server.contest.terms import Terms
 from arena_server.contest.uploads import read_upload
-from arena_server.hosting.hosts import Host
-from arena_server.hosting.refusals import OverLimit
+from arena_server.model.refusals import OverLimit
 from arena_server.scheduling.workers import Pool, Progress, Task
+from arena_server.seating.drivers import Host
 from arena_server.store import Store
 from arena_server.strategies import Strategy
-from arena_server.tournaments.hosted import LimitsSection
 
 T = TypeVar("T")
 

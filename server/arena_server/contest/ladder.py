@@ -17,18 +17,18 @@ import structlog
 
 from arena_proto.errors import HostError, InputError
 from arena_server.contest import submissions
-from arena_server.contest.field import pairings
+from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import Phase, move_on, note_stall, phase_of
 from arena_server.contest.queue import Owner, Queue, slots
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.contest.trials import Trials
-from arena_server.hosting.hosts import OverGrpc
-from arena_server.hosting.launch import Unconfined
-from arena_server.results import Result
+from arena_server.model.results import Result
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.scheduler import Scheduler
 from arena_server.scheduling.workers import Pool
+from arena_server.seating.drivers import OverGrpc
+from arena_server.seating.launch import Unconfined
 from arena_server.store import Store
 
 log = structlog.get_logger()

@@ -9,12 +9,12 @@ import structlog
 from arena_proto.errors import HostError, InputError
 from arena_server.contest import submissions
 from arena_server.contest.contest import Contest
-from arena_server.contest.drafting import DEFAULT_FILE, draft
-from arena_server.contest.field import pairings
+from arena_server.contest.file import DEFAULT_FILE, draft
+from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import note_stall, phase_of
 from arena_server.contest.terms import Terms
 from arena_server.sandbox import Sandbox, describe_sandbox, open_sandbox
-from arena_server.scheduling.lineup import check_counts
+from arena_server.scheduling.planner import check_counts
 from arena_server.scheduling.scheduler import cores
 from arena_server.store import Store
 from arena_server.strategies import Strategy

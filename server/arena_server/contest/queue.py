@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from arena_server.pairings import Pairing
+from arena_server.model.pairings import Pairing
 from arena_server.referee import most_lanes
 from arena_server.scheduling.job import MAX_LANES
 

@@ -9,9 +9,9 @@ from arena_proto.messages import Failure
 from arena_proto.rules import Seat
 from arena_proto.spec import split_target
 from arena_server.contest.terms import SEATS
-from arena_server.escaping import printable
-from arena_server.hosting.hosts import Host
+from arena_server.model.escaping import printable
 from arena_server.scheduling.workers import Progress
+from arena_server.seating.drivers import Host
 from arena_server.strategies import Strategy
 from arena_server.strategies.bundles import main_of, relative_files
 from arena_server.strategies.classes import bot_classes, parse_scripts

@@ -10,7 +10,7 @@ from arena_proto.errors import InputError
 from arena_proto.rules import Seat
 from arena_server.contest.phases import read_phase
 from arena_server.contest.terms import Terms
-from arena_server.hosting.refusals import NotNow, NotOffered, OverLimit
+from arena_server.model.refusals import NotNow, NotOffered, OverLimit
 from arena_server.store import Store
 from arena_server.store.store import keep_strategy
 from arena_server.strategies import Strategy

@@ -8,11 +8,11 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from arena_proto.rules import ADVERSARY, LEARNER, Rules, Seat
-from arena_server.pairings import Entry
-from arena_server.sandbox.section import SandboxSection
+from arena_server.config.contest import LimitsSection
+from arena_server.config.sandbox import SandboxSection
+from arena_server.model.pairings import Entry
 from arena_server.store import Store
 from arena_server.store.damage import require
-from arena_server.tournaments.hosted import LimitsSection
 
 SEATS: tuple[Seat, Seat] = (LEARNER, ADVERSARY)
 

@@ -16,13 +16,13 @@ from arena_server.check import check
 from arena_server.contest import submissions
 from arena_server.contest.submissions import Submission, Trial
 from arena_server.contest.terms import Terms
-from arena_server.escaping import printable
-from arena_server.hosting.clock import Clock
-from arena_server.hosting.hosts import OverGrpc
-from arena_server.hosting.reaper import reaped
+from arena_server.model.escaping import printable
+from arena_server.processes.reaper import reaped
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.scheduler import TRIES
 from arena_server.scheduling.workers import Pool, Progress
+from arena_server.seating.clock import Clock
+from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
 from arena_server.strategies import Strategy
 

@@ -8,11 +8,11 @@ from contextlib import asynccontextmanager, suppress
 
 from arena_proto.errors import suggest
 from arena_proto.rules import Seat
-from arena_server.hosting.clock import Clock, Timer
-from arena_server.hosting.launch import Unconfined
-from arena_server.hosting.line import Line
-from arena_server.hosting.over_grpc import Venue
-from arena_server.hosting.refusals import NotOffered
+from arena_server.model.refusals import NotOffered
+from arena_server.seating.bot_stream import Line
+from arena_server.seating.clock import Clock, Timer
+from arena_server.seating.launch import Unconfined
+from arena_server.seating.over_grpc import Venue
 from arena_server.strategies import Strategy
 
 
@@ -63,7 +63,7 @@ class House:
         async with self._starting:
             if self._resident is None or self._resident.returncode is not None:
                 self._resident = await asyncio.create_subprocess_exec(
-                    *(sys.executable, "-P", "-m", "arena_server.practice.resident"),
+                    *(sys.executable, "-P", "-m", "arena_server.practice.house_process"),
                     self._venue.address,
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.DEVNULL,

@@ -12,18 +12,18 @@ import structlog
 from arena_proto.errors import Foul, InputError
 from arena_proto.messages import Score
 from arena_proto.rules import ADVERSARY, LEARNER, Rules, Seat
-from arena_server.hosting.clock import Timer
-from arena_server.hosting.line import Line
-from arena_server.hosting.over_grpc import drive
-from arena_server.hosting.refusals import NotNow, Pace, Quota
-from arena_server.hosting.service import RefereeService, Stream
+from arena_server.config.contest import LimitsSection
+from arena_server.model.refusals import NotNow, Pace, Quota
+from arena_server.model.results import Result
 from arena_server.practice.capacity import Allowance, Capacity
 from arena_server.practice.house import House
 from arena_server.referee import Stopped
 from arena_server.referee.setup import Setup, new_key
-from arena_server.results import Result
+from arena_server.seating.bot_stream import Line
+from arena_server.seating.clock import Timer
+from arena_server.seating.over_grpc import drive
+from arena_server.seating.service import RefereeService, Stream
 from arena_server.strategies import Strategy
-from arena_server.tournaments.hosted import LimitsSection
 
 log = structlog.get_logger()
 

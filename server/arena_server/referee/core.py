@@ -15,6 +15,7 @@ from arena_proto import messages as m
 from arena_proto.arrays import Actions, Floats
 from arena_proto.errors import Foul
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
+from arena_server.model.results import Result
 from arena_server.referee import legal
 from arena_server.referee.baseline import Baseline
 from arena_server.referee.charges import Charges
@@ -22,7 +23,6 @@ from arena_server.referee.flight import Flight
 from arena_server.referee.ledger import Ledger
 from arena_server.referee.setup import Setup
 from arena_server.referee.sizes import SharedStreamFault
-from arena_server.results import Result
 
 T = TypeVar("T")
 Ask: TypeAlias = tuple[Seat, m.Question]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from arena_proto.arrays import Ints
-from arena_server.results import checkpoints
+from arena_server.model.results import checkpoints
 
 
 class Curve:

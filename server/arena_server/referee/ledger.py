@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from arena_proto.arrays import Actions, Floats, running_totals
 from arena_proto.messages import Fault
+from arena_server.model.results import OPENING_ROUNDS, Action, Opening, Result
 from arena_server.referee.charges import switched
 from arena_server.referee.curve import Curve
 from arena_server.referee.judge import Comparator
 from arena_server.referee.setup import Setup
-from arena_server.results import OPENING_ROUNDS, Action, Opening, Result
 
 _BATCH_NUMBERS = 2**15
 

@@ -5,7 +5,7 @@ from itertools import chain
 
 from matplotlib.figure import Figure
 
-from arena_server.pairings import Scalar
+from arena_server.model.pairings import Scalar
 from arena_server.report.draw import draw_curves, draw_matrix, draw_standings, draw_study
 from arena_server.report.draw_opening import draw_opening
 from arena_server.report.figures import Chart

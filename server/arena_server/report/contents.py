@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from arena_server.pairings import Record
+from arena_server.model.pairings import Record
 from arena_server.report import charts
 from arena_server.report.figures import Chart
 from arena_server.report.selection import Example, FaultGroup, example, fault_groups

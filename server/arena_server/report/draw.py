@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from arena_server.pairings import Played, Scalar
+from arena_server.model.pairings import Played, Scalar
+from arena_server.model.results import checkpoints
 from arena_server.report.style import HEAT, INK, MUTED, SEEN, Pen, tick, wrapped
-from arena_server.results import checkpoints
 from arena_server.standings import Matrix, Standing, text
 from arena_server.standings.bootstrap import ROUNDING, student_scale
 from arena_server.standings.studies import FITTED, Series

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from arena_proto.arrays import Floats
 from arena_proto.errors import InputError, suggest
 from arena_proto.spec import parse
-from arena_server.hosting.hosts import InProcess
-from arena_server.pairings import Entry, Played, Record
+from arena_server.config.file import TournamentFile, read_toml
+from arena_server.model.pairings import Entry, Played, Record
 from arena_server.referee import Setup
 from arena_server.scheduling.scheduler import Watcher
+from arena_server.seating.drivers import InProcess
 from arena_server.standings import Matrix
 from arena_server.standings.studies import Study
 from arena_server.store import Store
-from arena_server.tournaments.file import TournamentFile, read_toml
 from arena_server.tournaments.run import tournament
 
 PACKAGED = Path(__file__).with_name("tournaments")

@@ -1,8 +1,8 @@
 """Running bots that nobody has vouched for."""
 
+from arena_server.config.sandbox import SandboxKind, SandboxSection
 from arena_server.sandbox.launcher import Sandbox, describe_sandbox, open_sandbox
 from arena_server.sandbox.secret import check_secret
-from arena_server.sandbox.section import SandboxKind, SandboxSection
 
 __all__ = [
     "Sandbox",

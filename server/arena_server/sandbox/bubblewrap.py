@@ -11,8 +11,8 @@ from io import FileIO
 from pathlib import Path
 
 from arena_proto.errors import HostError
-from arena_server.hosting.child import child
-from arena_server.hosting.launch import Running
+from arena_server.config.sandbox import SandboxSection
+from arena_server.processes.child import child
 from arena_server.sandbox import meter
 from arena_server.sandbox.cell import (
     CODE,
@@ -28,8 +28,8 @@ from arena_server.sandbox.cell import (
 )
 from arena_server.sandbox.namespaces import namespace_remedy
 from arena_server.sandbox.runtime import Runtime
-from arena_server.sandbox.section import SandboxSection
 from arena_server.sandbox.syscalls import syscall_filter
+from arena_server.seating.launch import Running
 
 _START_SECONDS = 60
 _DEVICES = ("/dev/null", "/dev/random", "/dev/urandom")

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Protocol
 
 from arena_proto.errors import Foul
-from arena_server.hosting.child import how_it_ended
-from arena_server.hosting.launch import Running
-from arena_server.sandbox.section import SandboxSection
+from arena_server.config.sandbox import SandboxSection
+from arena_server.processes.child import how_it_ended
+from arena_server.seating.launch import Running
 
 # Where a bot finds things.
 CODE = "/bot"

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 from arena_proto.errors import Foul, HostError
-from arena_server.hosting.child import Child
-from arena_server.hosting.launch import Running
-from arena_server.hosting.reaper import reaped
+from arena_server.config.sandbox import SandboxSection
+from arena_server.processes.child import Child
+from arena_server.processes.reaper import reaped
 from arena_server.sandbox.cell import (
     CODE,
     NOBODY,
@@ -22,7 +22,7 @@ from arena_server.sandbox.cell import (
     ending,
     sdk_folders,
 )
-from arena_server.sandbox.section import SandboxSection
+from arena_server.seating.launch import Running
 
 _REMOVE = "import docker, sys; docker.from_env().containers.get(sys.argv[1]).remove(force=True)"
 # The shell stays as the first process, which is deaf to signals such as the CPU limit's. It also

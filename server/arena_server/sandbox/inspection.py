@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena_proto.errors import HostError
-from arena_server.hosting.blocking import run_blocking
+from arena_server.processes.blocking import run_blocking
 from arena_server.sandbox.cell import SOCKET, Cell, Engine
 from arena_server.sandbox.staging import code_folder, shared_socket
 
@@ -36,7 +36,7 @@ def ask(engine: Engine, script: str, *arguments: str) -> Any:
 
 
 async def _ask(engine: Engine, words: list[str]) -> Any:
-    from arena_server.hosting.over_grpc import private_venue
+    from arena_server.seating.over_grpc import private_venue
 
     said: list[str] = []
     async with private_venue() as venue:

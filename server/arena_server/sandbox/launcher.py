@@ -14,14 +14,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any, cast, get_args
 
 from arena_proto.errors import HostError, InputError, suggest
-from arena_server.hosting.child import child
-from arena_server.hosting.launch import Running, command
+from arena_server.config.sandbox import SandboxKind, SandboxSection
+from arena_server.processes.child import child
 from arena_server.sandbox.bubblewrap import Bubblewrap
 from arena_server.sandbox.cell import CODE, SOCKET, Cell, Engine
 from arena_server.sandbox.docker import Docker
 from arena_server.sandbox.inspection import LIST_PACKAGES, Unfit, ask, self_test
-from arena_server.sandbox.section import SandboxKind, SandboxSection
 from arena_server.sandbox.staging import code_folder, shared_socket, stage
+from arena_server.seating.launch import Running, command
 from arena_server.strategies import Strategy
 
 

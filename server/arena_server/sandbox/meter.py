@@ -4,9 +4,9 @@ import re
 import time
 from pathlib import Path
 
-from arena_server.hosting.child import Child
-from arena_server.hosting.usage import cpu_seconds, read, tree
-from arena_server.sandbox.section import SandboxSection
+from arena_server.config.sandbox import SandboxSection
+from arena_server.processes.child import Child
+from arena_server.processes.usage import cpu_seconds, read, tree
 
 _PERIOD_SECONDS = 0.25
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path, PurePath, PureWindowsPath
 
 from arena_proto.errors import HostError
-from arena_server.hosting.reaper import reaped
+from arena_server.processes.reaper import reaped
 from arena_server.strategies import Strategy
 from arena_server.strategies.paths import map_paths
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from arena_proto.errors import HostError, InputError
-from arena_server.results import Result
+from arena_server.model.results import Result
 from arena_server.scheduling import cluster_task
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.workers import Progress

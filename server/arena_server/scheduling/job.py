@@ -6,12 +6,12 @@ from pathlib import Path
 
 from arena_proto.errors import HostError
 from arena_proto.heap import keep_freed_memory
-from arena_server.hosting.hosts import Host
-from arena_server.pairings import Pairing
+from arena_server.model.pairings import Pairing
+from arena_server.model.results import Result
 from arena_server.referee import Setup
-from arena_server.results import Result
+from arena_server.scheduling.trace import TraceParts
+from arena_server.seating.drivers import Host
 from arena_server.strategies import Strategy
-from arena_server.trace import TraceParts
 
 MAX_LANES = 256
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from arena_proto.errors import HostError
-from arena_server.hosting.hosts import InProcess
+from arena_server.model.results import Result
 from arena_server.referee import SharedStreamFault
-from arena_server.results import Result
 from arena_server.scheduling.job import Job
-from arena_server.scheduling.lineup import WORTH_A_WORKER
+from arena_server.scheduling.planner import WORTH_A_WORKER
 from arena_server.scheduling.workers import Pool, ThisProcess, Workers
+from arena_server.seating.drivers import InProcess
 
 Watcher: TypeAlias = Callable[[int, int], None]
 """Told the rounds played and the rounds to play, over every match of a run."""

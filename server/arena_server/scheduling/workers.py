@@ -9,7 +9,7 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-from arena_server.results import Result
+from arena_server.model.results import Result
 from arena_server.scheduling.job import Job
 
 Progress: TypeAlias = Callable[[int], None]

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtrit
 
 from arena_proto.arrays import Bools, Floats, Ints
-from arena_server.results import Result
+from arena_server.model.results import Result
 
 LEVEL = 0.95
 TAIL = (1 - LEVEL) / 2

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from arena_server.pairings import Entry, Played, Record, Scalar
+from arena_server.model.pairings import Entry, Played, Record, Scalar
 from arena_server.standings.bootstrap import Interval, Sample
 
 

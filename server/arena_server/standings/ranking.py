@@ -8,7 +8,7 @@ import numpy as np
 
 from arena_proto.arrays import Bools, Floats, Ints
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
-from arena_server.pairings import Entry, Record, Scalar
+from arena_server.model.pairings import Entry, Record, Scalar
 from arena_server.standings.bootstrap import DRAWS, ROUNDING, TAIL, Interval, Sample
 from arena_server.standings.matrix import Matrix, matrices
 

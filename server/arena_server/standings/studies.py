@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from arena_proto.arrays import Floats
-from arena_server.pairings import Record, Scalar
+from arena_server.model.pairings import Record, Scalar
 from arena_server.standings.bootstrap import Interval, Sample
 from arena_server.standings.exponents import Fit, fit_exponent
 from arena_server.standings.matrix import Matrix, matrices

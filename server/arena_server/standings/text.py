@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from arena_server.pairings import Scalar
+from arena_server.model.pairings import Scalar
 from arena_server.standings.bootstrap import ROUNDING, Interval
 from arena_server.standings.exponents import Fit
 from arena_server.standings.matrix import Cell

@@ -13,8 +13,8 @@ from arena_proto.arrays import Floats
 from arena_proto.limits import MAX_HORIZON
 from arena_proto.messages import Fault
 from arena_proto.rules import ADVERSARY, LEARNER, Rules
-from arena_server.pairings import Entry, Pairing
-from arena_server.results import CHECKPOINTS, Action, Opening, Result
+from arena_server.model.pairings import Entry, Pairing
+from arena_server.model.results import CHECKPOINTS, Action, Opening, Result
 from arena_server.store.damage import decoding, require
 
 SCORES = "replicate, loss, policy_regret, pseudo_regret, best_action, switches, faults"

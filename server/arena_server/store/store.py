@@ -12,9 +12,9 @@ from typing import Any
 from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER
 from arena_proto.spec import parse
-from arena_server.escaping import printable
-from arena_server.pairings import Pairing, Played, Record
-from arena_server.results import Result
+from arena_server.model.escaping import printable
+from arena_server.model.pairings import Pairing, Played, Record
+from arena_server.model.results import Result
 from arena_server.store import rows
 from arena_server.store.damage import decoding, require
 from arena_server.store.database import Database

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from arena_proto.errors import InputError, suggest
 from arena_proto.rules import Seat
 from arena_proto.spec import Spec, split_target
-from arena_server.escaping import printable
+from arena_server.model.escaping import printable
 from arena_server.strategies.classes import bot_classes, parse_scripts
 from arena_server.strategies.strategy import Strategy
 

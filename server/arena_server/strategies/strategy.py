@@ -9,7 +9,7 @@ from typing import Any
 
 from arena_proto.rules import Seat
 from arena_proto.spec import Spec
-from arena_server.hosting.reaper import reaped
+from arena_server.processes.reaper import reaped
 from arena_server.strategies.paths import map_paths
 
 

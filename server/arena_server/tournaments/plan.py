@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena_proto.rules import ADVERSARY, LEARNER
-from arena_server.entries import enter_all
-from arena_server.hosting.hosts import Host
-from arena_server.pairings import Pairing
-from arena_server.scheduling.lineup import Lineup
-from arena_server.tournaments.file import TournamentFile
+from arena_server.config.file import TournamentFile
+from arena_server.model.pairings import Pairing
+from arena_server.scheduling.planner import Lineup
+from arena_server.seating.drivers import Host
+from arena_server.strategies.entries import enter_all
 
 
 @dataclass(frozen=True)

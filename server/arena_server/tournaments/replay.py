@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from arena_server.config.contest import LimitsSection
 from arena_server.contest.terms import Terms
-from arena_server.hosting.hosts import Host, OverGrpc, choose_host
-from arena_server.hosting.launch import Unconfined
-from arena_server.notes import show_notes
-from arena_server.pairings import Pairing
-from arena_server.results import Result
+from arena_server.model.pairings import Pairing
+from arena_server.model.results import Result
 from arena_server.sandbox import Sandbox, SandboxSection, open_sandbox
 from arena_server.scheduling.job import Job
+from arena_server.scheduling.trace import tracing
+from arena_server.seating.drivers import Host, OverGrpc, choose_host
+from arena_server.seating.launch import Unconfined
+from arena_server.seating.notes import show_notes
 from arena_server.store import Store
-from arena_server.tournaments.hosted import LimitsSection
-from arena_server.trace import tracing
 
 
 @dataclass(frozen=True)

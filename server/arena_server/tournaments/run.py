@@ -7,21 +7,21 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from arena_server.hosting.hosts import Host, choose_host
-from arena_server.pairings import Record
+from arena_server.config.bot_folders import check_apart, read_tournament
+from arena_server.config.file import GameSection, TournamentFile, read_toml
+from arena_server.model.pairings import Record
 from arena_server.referee.setup import new_key
 from arena_server.sandbox import check_secret, open_sandbox
 from arena_server.scheduling.cluster import Cluster
 from arena_server.scheduling.job import Job
-from arena_server.scheduling.lineup import check_counts
+from arena_server.scheduling.planner import check_counts
 from arena_server.scheduling.scheduler import Scheduler, Watcher, cores, play_jobs
+from arena_server.seating.drivers import Host, choose_host
 from arena_server.store import Store
 from arena_server.store.database import FILE_NAME
 from arena_server.store.lock import InUse
-from arena_server.tournaments.file import GameSection, TournamentFile, read_toml
-from arena_server.tournaments.handed_in import check_apart, read_tournament
 from arena_server.tournaments.plan import Plan, plan
-from arena_server.tracebacks import Tracebacks
+from arena_server.tournaments.tracebacks import Tracebacks
 
 
 def tournament(

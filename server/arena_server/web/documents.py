@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any, TypeAlias
 
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
-from arena_server.contest.board import Board, Profile, Version
 from arena_server.contest.contest import About, Status
 from arena_server.contest.ladder import Progress
+from arena_server.contest.leaderboard import Board, Profile, Version
 from arena_server.contest.submissions import Submission, stamp
 from arena_server.standings import Standing
 

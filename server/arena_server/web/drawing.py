@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from arena_server.contest.board import Board, Meeting, Profile
+from arena_server.contest.leaderboard import Board, Meeting, Profile
 from arena_server.standings import Standing
 
 SHADES = 12

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from arena_proto.errors import HostError, InputError
 from arena_server.contest.contest import Contest
-from arena_server.hosting.refusals import NotNow, NotOffered, OverLimit, Unauthorised
+from arena_server.model.refusals import NotNow, NotOffered, OverLimit, Unauthorised
 from arena_server.web.rendering import render
 
 _STATUS: dict[type[Exception], int] = {

@@ -8,10 +8,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.requests import ClientDisconnect
 
 from arena_proto.rules import Seat
+from arena_server.config.contest import LimitsSection
 from arena_server.contest.contest import Contest
 from arena_server.contest.uploads import check_size
-from arena_server.hosting.refusals import OverLimit, Quota, Unauthorised
-from arena_server.tournaments.hosted import LimitsSection
+from arena_server.model.refusals import OverLimit, Quota, Unauthorised
 from arena_server.web import documents
 
 _UPLOADS_AT_ONCE = 2

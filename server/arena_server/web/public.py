@@ -7,10 +7,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from arena_proto.rules import Seat
-from arena_server.contest.board import Board
+from arena_server.config.listening import Endpoint
 from arena_server.contest.contest import Contest
-from arena_server.contest.listening import Endpoint
-from arena_server.hosting.refusals import NotOffered
+from arena_server.contest.leaderboard import Board
+from arena_server.model.refusals import NotOffered
 from arena_server.web import documents
 from arena_server.web.cache import Cache
 from arena_server.web.rendering import render

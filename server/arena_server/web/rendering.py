@@ -8,9 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from arena_proto.rules import Seat
-from arena_server.contest.board import Board
 from arena_server.contest.contest import About
-from arena_server.escaping import printable
+from arena_server.contest.leaderboard import Board
+from arena_server.model.escaping import printable
 from arena_server.standings import text
 from arena_server.web import drawing
 

@@ -1,11 +1,11 @@
 import pytest
 
 from arena_proto.rules import Rules
+from arena_server.config.contest import LimitsSection
 from arena_server.contest.terms import Terms
-from arena_server.pairings import Entry
+from arena_server.model.pairings import Entry
 from arena_server.sandbox import SandboxSection
 from arena_server.store import Store
-from arena_server.tournaments.hosted import LimitsSection
 from serving import SEED
 
 

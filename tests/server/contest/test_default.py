@@ -6,7 +6,7 @@ import numpy as np
 
 import arena_server
 from arena_clients import Hold, Learner
-from arena_server.contest.drafting import DEFAULT_FILE
+from arena_server.contest.file import DEFAULT_FILE
 from arena_server.standings import standings
 
 

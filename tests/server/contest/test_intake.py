@@ -8,14 +8,14 @@ import pytest
 
 from arena_proto.errors import HostError, InputError
 from arena_proto.messages import Failure, Hello
-from arena_server.contest import access, intake, submissions
+from arena_server.config.contest import LimitsSection
+from arena_server.contest import entrants, intake, submissions
 from arena_server.contest.intake import Intake
 from arena_server.contest.ladder import Ladder
 from arena_server.contest.phases import move_on, phase_of
-from arena_server.hosting.hosts import OverGrpc
-from arena_server.hosting.refusals import NotNow, OverLimit
+from arena_server.model.refusals import NotNow, OverLimit
 from arena_server.sandbox import Sandbox, SandboxSection
-from arena_server.tournaments.hosted import LimitsSection
+from arena_server.seating.drivers import OverGrpc
 from commands import wait_until
 from serving import learner, zipped
 
@@ -51,7 +51,7 @@ def threads(gate):
 def taking(store, terms, gate, threads, monkeypatch):
     monkeypatch.setattr(intake.Pool, "submit", lambda _, task, tell: threads.submit(task.run, tell))
     for name in ("ada", "bob", "eve"):
-        access.invite(store, name)
+        entrants.invite(store, name)
     return Intake(store, terms, gate)
 
 
@@ -103,7 +103,7 @@ def test_an_entrant_loads_one_at_a_time_in_order_and_the_server_two(taking, gate
     others = [begin("bob", "bob")]
     wait_until(lambda: len(gate.loads) == 2)
     others.append(begin("eve", "eve"))
-    access.invite(taking._store, "joe")
+    entrants.invite(taking._store, "joe")
     assert send(taking, entrant="joe", seat="learner").version == 1
     assert [b"# bob" in bot.files["/submission/bot.py"] for bot in gate.loads] == [False, True]
     gate.open.set()

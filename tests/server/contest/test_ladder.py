@@ -11,13 +11,13 @@ import pytest
 
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
-from arena_server.contest import access, closing, ladder, submissions
+from arena_server.contest import closing, entrants, ladder, submissions
 from arena_server.contest.phases import move_on, phase_of, stall_of
-from arena_server.entries import enter
-from arena_server.hosting.hosts import InProcess
 from arena_server.sandbox import Sandbox, SandboxSection
 from arena_server.scheduling.workers import ThisProcess
+from arena_server.seating.drivers import InProcess
 from arena_server.strategies import from_files
+from arena_server.strategies.entries import enter
 from commands import wait_until
 from serving import learner
 
@@ -160,11 +160,11 @@ def test_the_final_waits_for_a_version_whose_trial_the_host_failed_at(
 def test_a_withdrawn_entry_leaves_the_standings_and_no_late_verdict_brings_it_back(
     playing, send, store
 ):
-    access.invite(store, "ada")
+    entrants.invite(store, "ada")
     entry = send(0)
     with playing() as running:
         wait_until(lambda: running.progress.played == 4)
-        access.revoke(store, "ada", withdraw=True)
+        entrants.revoke(store, "ada", withdraw=True)
         submissions.judge(store, entry, "passed", "")
         wait_until(lambda: running.progress.played == 2)
     assert [each.pairing.learner.entrant for each in store.record().played] == [None]

@@ -7,13 +7,13 @@ import pytest
 import arena_server
 from arena_proto.errors import HostError, InputError
 from arena_proto.needs import Settings
-from arena_server.contest.drafting import draft
-from arena_server.contest.listening import Endpoint, Tls
+from arena_server.config.listening import Endpoint, Tls
+from arena_server.contest.file import draft
 from arena_server.contest.opening import open_contest
 from arena_server.contest.trials import TrialJob
-from arena_server.hosting import hosts
-from arena_server.hosting.refusals import NotNow
+from arena_server.model.refusals import NotNow
 from arena_server.sandbox import Sandbox, SandboxSection
+from arena_server.seating import drivers
 from arena_server.strategies import from_files
 from serving import CONTEST, SEED, learner
 
@@ -23,7 +23,7 @@ PLAY = {"learners": ["fixed"], "adversaries": ["bernoulli"], "horizon": 5, "in_p
 @pytest.fixture
 def file(tmp_path, monkeypatch):
     """Writes a contest file. Its house says hello in this process, which saves starting each."""
-    monkeypatch.setattr(hosts.OverGrpc, "greet", hosts.InProcess.greet)
+    monkeypatch.setattr(drivers.OverGrpc, "greet", drivers.InProcess.greet)
 
     def write(text):
         (tmp_path / "contest.toml").write_text(text)

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from arena_proto.rules import Rules
 from arena_server.contest.queue import Queue, slots
-from arena_server.pairings import Entry, Pairing
+from arena_server.model.pairings import Entry, Pairing
 
 RULES = Rules(arms=2, horizon=10, span=1, memory=0)
 

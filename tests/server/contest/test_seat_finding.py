@@ -3,11 +3,11 @@
 import pytest
 
 from arena_proto.errors import InputError
+from arena_server.config.contest import LimitsSection
 from arena_server.contest.seat_finding import SeatFinding
 from arena_server.contest.uploads import read_upload
-from arena_server.hosting.hosts import InProcess
+from arena_server.seating.drivers import InProcess
 from arena_server.strategies.bundles import main_of
-from arena_server.tournaments.hosted import LimitsSection
 from serving import adversary, learner, zipped
 
 HEIR = "from arena_clients.learners.exp3 import Exp3\nclass Heir(Exp3): ...\n"

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from arena_proto.messages import Fault
-from arena_server.contest import access, submissions
-from arena_server.contest.board import Snapshot
-from arena_server.contest.field import pairings
+from arena_server.contest import entrants, submissions
 from arena_server.contest.grading import grade_rows, save_submissions
+from arena_server.contest.leaderboard import Snapshot
+from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import move_on
-from arena_server.hosting.refusals import NotNow, OverLimit
-from arena_server.results import Result
+from arena_server.model.refusals import NotNow, OverLimit
+from arena_server.model.results import Result
 from arena_server.strategies import from_files
 from serving import SEED
 
@@ -23,7 +23,7 @@ HOUR = timedelta(hours=1)
 @pytest.fixture
 def send(store, terms):
     def send(code, trial="passed", entrant="ada", seat="learner", at=NOON, terms=terms):
-        access.invite(store, entrant)
+        entrants.invite(store, entrant)
         strategy = from_files(seat, {"bot.py": code.encode()})
         sent = submissions.add(store, terms, entrant, strategy, at)
         submissions.judge(store, sent, trial, "")
@@ -118,7 +118,7 @@ def test_the_grade_sheet_has_the_standing_version_and_those_who_sent_nothing(sto
     send("first")
     send("second", at=NOON + HOUR)
     send("broken", "failed")
-    access.invite(store, "idle")
+    entrants.invite(store, "idle")
     plan = planned(store, terms)
     store.add(plan["ada", "coins"], [result(0, 1.0, Fault("learner", 0, "")), result(1, 3.0)])
     sheet = {row["entrant"]: row for row in grade_rows(store)}

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from arena_proto.errors import InputError
 from arena_proto.spec import parse, split_target
-from arena_server.contest.packing import pack
+from arena_server.cli.packing import pack
+from arena_server.config.contest import LimitsSection
 from arena_server.contest.uploads import read_upload
 from arena_server.sandbox.staging import stage
 from arena_server.strategies.bundles import main_of, relative_files
-from arena_server.tournaments.hosted import LimitsSection
 from serving import learner, zipped
 
 LIMITS = LimitsSection()

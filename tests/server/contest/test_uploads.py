@@ -6,9 +6,9 @@ from contextlib import suppress
 import pytest
 
 from arena_proto.errors import InputError
-from arena_server.contest.packing import pack
+from arena_server.cli.packing import pack
+from arena_server.config.contest import LimitsSection
 from arena_server.contest.uploads import read_upload
-from arena_server.tournaments.hosted import LimitsSection
 from serving import learner, zipped
 
 LIMITS = LimitsSection(upload_mb=0.1, unpacked_mb=0.5, files=5)

@@ -1,6 +1,6 @@
 import pytest
 
-from arena_server.contest.board import Meeting, Profile, Square
+from arena_server.contest.leaderboard import Meeting, Profile, Square
 from arena_server.standings import Interval, Standing
 from arena_server.web.drawing import Axis, chart, score_axis
 from records import entry

@@ -16,11 +16,11 @@ from fastapi.testclient import TestClient
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
 from arena_proto.rules import Rules
+from arena_server.config.listening import Endpoint
 from arena_server.contest.ladder import Progress
-from arena_server.contest.listening import Endpoint
 from arena_server.contest.opening import open_contest
 from arena_server.contest.phases import move_on
-from arena_server.contest.serving import Site
+from arena_server.serve.server import Site
 from arena_server.store import Store
 from arena_server.web import create_app
 from arena_server.web.rendering import render

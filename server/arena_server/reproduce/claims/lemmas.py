@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from arena_proto.arrays import Bools, Floats
-from arena_server.pairings import Played
+from arena_server.model.pairings import Played
 from arena_server.reproduce.claim import Finding, Verdict
 from arena_server.reproduce.runs import Rounds, Run
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from arena_proto.arrays import Floats
-from arena_server.pairings import Played
+from arena_server.model.pairings import Played
 from arena_server.report.figures import Chart
 from arena_server.report.style import MUTED, PENS, wrapped
 from arena_server.reproduce.claim import Claim, Finding, Runs, Verdict

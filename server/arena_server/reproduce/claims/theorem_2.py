@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from arena_proto.rules import Rules
-from arena_server.pairings import Played
+from arena_server.model.pairings import Played
 from arena_server.report.draw import label_logarithmic
 from arena_server.report.figures import Chart
 from arena_server.report.style import MUTED, PENS

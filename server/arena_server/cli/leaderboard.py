@@ -1,0 +1,96 @@
+"""A hosted contest, in the terminal. All its text comes from the network."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from arena_clients.lobby import Published
+from arena_proto.bandit_arena.v1 import contest_pb2 as pb
+from arena_proto.rules import ADVERSARY, LEARNER
+from arena_server.model.escaping import printable
+from arena_server.standings import Interval
+from arena_server.standings.text import MISSING, counted, duration, interval, number, settings
+
+_PHASES = {
+    pb.PHASE_OPEN: "Open for submissions",
+    pb.PHASE_CLOSING: "Closed to submissions, and playing the last trials",
+    pb.PHASE_FINAL: "Playing the final",
+    pb.PHASE_CLOSED: "Closed; these are the final standings",
+}
+_TRIALS = {
+    pb.TRIAL_PENDING: "pending",
+    pb.TRIAL_PASSED: "passed",
+    pb.TRIAL_FAILED: "failed",
+    pb.TRIAL_UNPLAYED: "the host could not play it",
+}
+
+
+def print_log(log: str) -> None:
+    print("\n".join(map(printable, log.splitlines())))
+
+
+def print_contest(board: pb.GetLeaderboardResponse, offer: Published, entrant: str | None) -> None:
+    is_open = board.phase == pb.PHASE_OPEN
+    until = f" until {board.deadline}" if is_open and board.deadline else ""
+    lines = [
+        f"{board.name}: {settings(offer.rules.to_dict())}",
+        f"{_PHASES[board.phase]}{until}.",
+        f"{counted(board.matches_played, 'match', 'matches')} played, {board.matches_left:,} left.",
+    ]
+    if board.matches_left and board.HasField("seconds_left"):
+        lines[-1] += f" They should take {duration(board.seconds_left)}."
+    if is_open and board.HasField("final_seconds"):
+        lines[-1] += f" A final would take {duration(board.final_seconds)}."
+    lines.append(f"Key hash: {board.key_hash}")
+    if board.final_key:
+        lines += [f"Ladder's key: {board.ladder_key}", f"Final's key: {board.final_key}"]
+    for seat, names in ((ADVERSARY, offer.adversaries), (LEARNER, offer.learners)):
+        lines.append(f"Practise against the {seat}: {' | '.join(names) or MISSING}")
+    print_log("\n".join(map(printable, lines)))
+    for seat, score in ((LEARNER, "Worst"), (ADVERSARY, "Forced")):
+        table = _table("#", seat.capitalize(), score, "95% interval", "Matches", "Faults")
+        for column in table.columns[2:]:
+            column.justify = "right"
+        for place in (each for each in board.standings if each.seat == seat):
+            table.add_row(*_cells(*_place(place)), style="bold" * (place.entrant == entrant))
+        Console().print("", table)
+
+
+def print_entrant(own: pb.GetStatusResponse) -> None:
+    print(f"\nYou are {printable(own.entrant)}.")
+    if own.submissions:
+        playing = {s.seat: s for s in own.submissions if s.trial == pb.TRIAL_PASSED}
+        table = _table("Seat", "Version", "File", "Submitted", "Trial")
+        for each in own.submissions:
+            trial = "in the standings" if playing.get(each.seat) == each else _TRIALS[each.trial]
+            table.add_row(*_cells(each.seat, str(each.version), each.main, each.submitted, trial))
+        Console().print(table)
+    if own.HasField("queue_place"):
+        waiting = counted(own.matches_left, "match", "matches")
+        print(f"You are number {own.queue_place} in the queue, with {waiting} to play.")
+    print(f"You may make {counted(own.submissions_left, 'more submission')} for now.")
+
+
+def _place(place: pb.Standing) -> list[str]:
+    marks = {"house": not place.entrant, "void": place.void, "provisional": place.provisional}
+    notes = ", ".join(mark for mark, applies in marks.items() if applies)
+    return [
+        f"{place.rank}{'=' * place.tied}" if place.HasField("rank") else MISSING,
+        f"{place.label} ({notes})" if notes else place.label,
+        number(place.score if place.HasField("score") else None),
+        interval(Interval(place.low, place.high) if place.HasField("low") else None),
+        f"{place.matches:,}",
+        f"{place.faults:,}",
+    ]
+
+
+def _table(*columns: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="")
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    return table
+
+
+def _cells(*words: str) -> list[Text]:
+    return [Text(printable(word)) for word in words]

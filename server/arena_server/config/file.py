@@ -1,0 +1,142 @@
+"""The tournament file."""
+
+import itertools
+import math
+import os
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, Field, InstanceOf, StrictBool, StrictInt, StrictStr
+
+from arena_proto.errors import InputError
+from arena_proto.limits import MAX_REPLICATES
+from arena_proto.needs import Settings
+from arena_proto.rules import as_whole
+from arena_proto.spec import parse
+from arena_proto.sweeps import count_entries
+from arena_server.config.contest import ContestSection, LimitsSection
+from arena_server.config.sandbox import SandboxSection
+from arena_server.config.sections import (
+    MAX_DEPTH,
+    MAX_PAIRINGS,
+    TOO_DEEP,
+    TOO_LONG,
+    Section,
+    as_entry,
+    as_list,
+)
+from arena_server.model.pairings import Scalar
+from arena_server.strategies.arrays import Array, ArrayTable, table
+
+MAX_FILE_BYTES = 2**20
+
+# tomllib's time and memory grow with the square of the parts in a dotted key.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_DEEP_KEY = re.compile(rf"(?<![^\n,{{\[])(?:{_KEY_PART}){{{MAX_DEPTH}}}")
+
+T = TypeVar("T")
+
+
+def _as_recipe(value: object) -> object:
+    if isinstance(value, Array) and not isinstance(value, str):  # numpy's strings are both.
+        return table(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+Sweep = Annotated[list[T], BeforeValidator(as_list), Field(min_length=1)]
+Rule = Annotated[Any, BeforeValidator(as_whole)]  # `Settings` judges the value.
+
+
+class Listed(Section):
+    """One line of `learners` or `adversaries`. From Python, a class or a table can be a spec."""
+
+    spec: Annotated[
+        StrictStr | Callable[[], Any] | InstanceOf[ArrayTable], BeforeValidator(_as_recipe)
+    ]
+    label: Annotated[StrictStr, Field(min_length=1, max_length=200)] | None = None
+
+
+Seated = Sweep[Annotated[Listed, BeforeValidator(as_entry)]]
+
+
+class GameSection(Section):
+    arms: Sweep[Rule] | None = None
+    body: Sweep[StrictStr] | None = None
+    dimension: Sweep[Rule] | None = None
+    lipschitz: Sweep[Annotated[float, Field(strict=True)]] | None = None
+    horizon: Sweep[Rule] | None = None
+    span: Sweep[Rule] | None = None
+    memory: Sweep[Rule] | None = None
+    disclose: Sweep[StrictBool] | None = None
+
+    def points(self) -> Iterator[tuple[dict[str, Scalar], Settings]]:
+        """Each point of the sweep: the values swept, and all that is set there."""
+        given = self.model_dump(exclude_none=True)
+        for name, values in given.items():
+            for written, times in Counter(map(repr, values)).items():
+                if times > 1:
+                    raise InputError(f"{name} lists {written} twice")
+        for values in itertools.product(*given.values()):
+            point = dict(zip(given, values, strict=True))
+            yield {name: v for name, v in point.items() if len(given[name]) > 1}, Settings(**point)
+
+
+class TournamentFile(Section):
+    name: StrictStr | None = None
+    seed: StrictInt | StrictStr | None = None
+    replicates: Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)] = 16
+    learners: Seated
+    adversaries: Seated
+    game: GameSection = GameSection()
+    contest: ContestSection = ContestSection()
+    limits: LimitsSection = LimitsSection()
+    sandbox: SandboxSection = SandboxSection()
+
+    def check_size(self) -> None:
+        """Refuse too many pairings, by counting them before any is made."""
+        learners, adversaries = (
+            sum(count_entries(parse(one.spec)) if isinstance(one.spec, str) else 1 for one in seat)
+            for seat in (self.learners, self.adversaries)
+        )
+        points = math.prod(len(values) for _, values in self.game if values)
+        if learners * adversaries * points > MAX_PAIRINGS:
+            raise InputError(
+                f"learners × adversaries × points of [game] is {learners:,} × {adversaries:,} × "
+                f"{points:,}, past the limit of {MAX_PAIRINGS:,} pairings"
+            )
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = _read_text(path)
+    if _DEEP_KEY.search(text):
+        raise InputError(f"{path}: {TOO_DEEP}")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        escape = any(word in str(error) for word in ("Unescaped", "hex value", "Unicode scalar"))
+        hint = "; a path with backslashes goes in 'single quotes'" if escape else ""
+        # Quoted as ASCII, the line shows a curly quote or a no-break space for what it is.
+        at = re.search(r"at line (\d+)", str(error))
+        line = " in " + ascii(text.split("\n")[int(at[1]) - 1][:200]) if at else ""
+        raise InputError(f"{path} is not valid TOML: {error}{line}{hint}") from None
+    except RecursionError:
+        raise InputError(f"{path}: {TOO_DEEP}") from None
+    except ValueError:  # From `int`, which reads only so many digits.
+        raise InputError(f"{path}: {TOO_LONG}") from None
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)  # A device or a pipe has no size to ask for.
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is past the limit of 1 MiB for a tournament file")
+    return text

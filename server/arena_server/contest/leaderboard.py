@@ -1,0 +1,185 @@
+"""The standings as anyone may see them.
+
+Nothing here holds a key, a spec, a best action or one match's curve, and until the close nothing
+holds a word that a bot chose: a bot could use those to tell its author about a ranked instance.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import numpy as np
+
+from arena_proto.errors import FaultKind
+from arena_proto.rules import LEARNER, Seat
+from arena_server.contest import submissions
+from arena_server.contest.phases import Phase, phase_of
+from arena_server.model.pairings import Entry, Pairing, Played, Record
+from arena_server.model.refusals import NotOffered
+from arena_server.model.results import Result, checkpoints
+from arena_server.standings import Cell, Interval, Standing, standings, text
+from arena_server.store import Store
+
+# Few, because a bot can choose among them, and so tell its author something.
+_PUBLIC_REASONS: dict[FaultKind, str] = {
+    "exception": "raised an exception",
+    "slow_start": "ran out of time",
+    "deadline": "ran out of time",
+    "ended": "ended, or was stopped at a limit of the sandbox",
+    "limit": "ended, or was stopped at a limit of the sandbox",
+}
+_ILLEGAL = "sent an illegal message, or gave up"
+
+
+@dataclass(frozen=True)
+class Square:
+    """One pairing in the matrix: its mean policy regret over `matches` of its `replicates`."""
+
+    mean: float | None
+    matches: int
+    replicates: int
+    faults: int
+    void: bool
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    submitted: datetime
+
+
+@dataclass(frozen=True)
+class Faults:
+    """Alike faults of the bot in `seat`. Before the close, `reason` is one of four fixed ones."""
+
+    seat: Seat
+    reason: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """An entry's matches with one opponent.
+
+    `curve` is their mean policy regret at each of the profile's `rounds`. Before the close it is
+    None unless all are played, and are at least two.
+    """
+
+    opponent: str
+    square: Square
+    interval: Interval | None
+    curve: list[float] | None
+    faults: list[Faults]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All that is public about one entry. The house's have no `version`."""
+
+    seat: Seat
+    standing: Standing
+    version: Version | None
+    rounds: list[int]
+    meetings: list[Meeting]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    """The standings at one moment, best first. A later board has a higher `revision`.
+
+    `squares` is keyed by a learner's and an adversary's label, and lacks those who do not meet.
+    `versions` is keyed by seat and label. `notes` explain the marks that these standings use.
+    """
+
+    revision: int
+    phase: Phase
+    seats: Mapping[Seat, Sequence[Standing]]
+    squares: Mapping[tuple[str, str], Square]
+    versions: Mapping[tuple[Seat, str], Version]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A board, with the secret pairings from which its entries' profiles are read."""
+
+    board: Board
+    store: Store
+    pairings: Mapping[tuple[str, str], Pairing] = field(repr=False)
+    profiles: dict[tuple[Seat, str], Profile] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, store: Store, revision: int) -> "Snapshot":
+        # The phase is read first, so that a board never claims to be later than its figures.
+        phase, record = phase_of(store), store.record(curves=False)
+        [table] = standings(Record(record.name, [_without_specs(each) for each in record.played]))
+        passed = submissions.listed(store, trial="passed")
+        latest = {(s.seat, s.entrant, s.strategy): Version(s.version, s.submitted) for s in passed}
+        cells = {labels: table.matrix.cell(*labels) for labels in table.matrix.played}
+        board = Board(
+            revision=revision,
+            phase=phase,
+            seats=table.seats,
+            squares={labels: _square(cell) for labels, cell in cells.items() if cell},
+            versions={
+                (seat, entry.label): latest[seat, entry.entrant, entry.strategy]
+                for seat, places in table.seats.items()
+                for entry in (place.entry for place in places)
+                if entry.entrant and (seat, entry.entrant, entry.strategy) in latest
+            },
+            notes=text.notes(table),
+        )
+        return cls(board, store, {labels: p.pairing for labels, p in table.matrix.played.items()})
+
+    def profile(self, seat: Seat, label: str) -> Profile:
+        if (seat, label) not in self.profiles:
+            self.profiles[seat, label] = self._profile(seat, label)
+        return self.profiles[seat, label]
+
+    def _profile(self, seat: Seat, label: str) -> Profile:
+        board = self.board
+        standing = next((s for s in board.seats[seat] if s.entry.label == label), None)
+        if standing is None:
+            raise NotOffered(f'no {seat} is called "{label}"')
+        own, other = (0, 1) if seat == LEARNER else (1, 0)
+        met = {labels[other]: p for labels, p in self.pairings.items() if labels[own] == label}
+        meetings = [
+            _meeting(opponent, Played(pairing, results), closed=board.phase == "closed")
+            for (opponent, pairing), results in zip(
+                met.items(), self.store.results(met.values()), strict=True
+            )
+        ]
+        rounds = checkpoints(next(iter(met.values())).rules.horizon).tolist()
+        return Profile(seat, standing, board.versions.get((seat, label)), rounds, meetings)
+
+
+def _without_specs(played: Played) -> Played:
+    """A house spec can hold the instance itself, as `bernoulli(means=…)` does."""
+
+    def public(entry: Entry) -> Entry:
+        return replace(entry, spec=entry.label, parameters={})
+
+    pairing = played.pairing
+    hidden = replace(pairing, learner=public(pairing.learner), adversary=public(pairing.adversary))
+    return Played(hidden, played.results)
+
+
+def _square(cell: Cell) -> Square:
+    played = cell.played
+    return Square(cell.mean, len(played.results), played.pairing.replicates, cell.faults, cell.void)
+
+
+def _meeting(opponent: str, played: Played, closed: bool) -> Meeting:
+    scored: list[Result] = [result for result in played.results if not result.void]
+    regrets = [result.policy_regret or 0.0 for result in scored]
+    cell = Cell(played, sum(regrets) / len(regrets) if regrets else None)
+    shown = bool(scored) if closed else len(scored) >= 2 and not cell.provisional
+    curve = np.mean([result.curve for result in scored], axis=0).tolist() if shown else None
+    faults = Counter(
+        (fault.seat, fault.reason if closed else _PUBLIC_REASONS.get(fault.kind, _ILLEGAL))
+        for result in played.results
+        for fault in result.faults
+    )
+    counted = [Faults(seat, reason, count) for (seat, reason), count in faults.most_common()]
+    return Meeting(opponent, _square(cell), cell.interval, curve, counted)

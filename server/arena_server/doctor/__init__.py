@@ -1,0 +1,1 @@
+"""`arena doctor`: whether this machine can play and host."""

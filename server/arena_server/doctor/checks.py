@@ -1,0 +1,70 @@
+"""The checks of `arena doctor`. Each says what it found, or raises an error with the remedy."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena_proto.errors import HostError
+from arena_server.config.contest import LimitsSection
+from arena_server.config.file import TournamentFile, read_toml
+from arena_server.contest.terms import Terms
+from arena_server.processes.open_files import Capacity, raise_limit
+from arena_server.sandbox import SandboxSection, describe_sandbox, open_sandbox
+from arena_server.store import Store
+from arena_server.store.database import FILE_NAME
+from arena_server.tournaments.play import play
+
+_ROUNDS = 100
+
+
+def check_match() -> str:
+    try:
+        [match] = play("exp3", "bernoulli", horizon=_ROUNDS, workers=1, move_seconds=30).matches
+        if match.faults:
+            raise HostError(f"the {match.faults[0].seat} {match.faults[0].reason}")
+    except (HostError, OSError) as error:
+        raise HostError(
+            f"{error}. Install bandit-arena into a new virtual environment, and see that you can "
+            f"write to {tempfile.gettempdir()} (TMPDIR names another folder). "
+            "Meanwhile --in-process may work"
+        ) from None
+    return f"two bots in processes of their own played {_ROUNDS} rounds over gRPC"
+
+
+@dataclass(frozen=True)
+class Hosting:
+    """The arguments that `arena serve` would be given."""
+
+    file: Path | None
+    store: Path | None
+    sandbox: str | None
+    workers: int
+
+    def check_sandbox(self) -> str:
+        folder = self.file.parent if self.file else Path()
+        wanted = describe_sandbox(self.sandbox, self._settings()[0], folder)
+        if wanted.kind == "none":
+            return "none is asked for, so submitted code would run with your rights"
+        hidden = [path for path in (self.file, self.store) if path]
+        open_sandbox(wanted.kind, wanted.section, hidden=hidden)
+        return f"a bot in {wanted.kind} reaches its referee, and not the host's files or network"
+
+    def check_open_files(self) -> str:
+        wanted = self._settings()[1].practice_matches
+        capacity = Capacity.within(raise_limit(), wanted, self.workers)
+        allows = f"a limit of {capacity.limit:,} allows"
+        if capacity.practice_matches < wanted:
+            raise HostError(
+                f"{allows} {capacity.practice_matches} of {wanted} practice matches at once; "
+                f"lower practice_matches, or {capacity.remedy}"
+            )
+        return f"{allows} all {wanted} practice matches at once"
+
+    def _settings(self) -> tuple[SandboxSection, LimitsSection]:
+        """Those of the file, or else of the store's contest, or else the defaults."""
+        contest: TournamentFile | Terms | None = None
+        if self.file:
+            contest = TournamentFile.read(read_toml(self.file), str(self.file))
+        elif self.store and (self.store / FILE_NAME).exists():
+            contest = Terms.kept_in(Store(self.store, read_only=True))
+        return (contest.sandbox, contest.limits) if contest else (SandboxSection(), LimitsSection())

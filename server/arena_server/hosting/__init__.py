@@ -1,1 +1,0 @@
-"""Seating two bots at a referee: in processes of their own over gRPC, or in this one."""

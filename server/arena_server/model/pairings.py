@@ -1,0 +1,83 @@
+"""Who meets whom, under which rules, and what came of it."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeAlias
+
+from arena_proto.rules import Rules
+from arena_server.model.results import Result
+
+Scalar: TypeAlias = bool | int | float | str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A strategy as it stands in a tournament.
+
+    `label` is unique in its seat. `strategy` is the hash of its spec and of the files that it
+    reads. `parameters` are the values that its sweeps took. `entrant` is None for the house.
+    """
+
+    label: str
+    spec: str
+    strategy: str
+    parameters: Mapping[str, Scalar] = field(default_factory=dict)
+    entrant: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairing:
+    """A learner and an adversary that are to play `replicates` matches on the seeds of `key`.
+
+    `point` holds the swept rules of `[game]`, and is empty where nothing is swept. The `rules` at
+    one point can differ between adversaries, which fill in what the tournament leaves out.
+    """
+
+    learner: Entry
+    adversary: Entry
+    rules: Rules
+    key: str = field(repr=False)
+    replicates: int
+    point: Mapping[str, Scalar] = field(default_factory=dict)
+    _real_id: str | None = field(default=None, repr=False)
+
+    def without_key(self) -> "Pairing":
+        """A copy to show while its key is secret. Its matches keep their names."""
+        return replace(self, key="secret until the contest closes", _real_id=self.id)
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of all that decides its results, so that a new label replays nothing."""
+        if self._real_id:
+            return self._real_id
+        content = [self.learner.strategy, self.adversary.strategy, self.rules.to_dict(), self.key]
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+    def match_id(self, replicate: int) -> str:
+        """The name by which `arena replay` finds one of its matches."""
+        return f"{self.id}-{replicate}"
+
+
+@dataclass(frozen=True)
+class Played:
+    """A pairing with the results that it has so far, in the order of their replicates."""
+
+    pairing: Pairing
+    results: Sequence[Result]
+
+
+@dataclass(frozen=True)
+class Record:
+    """A tournament as far as it has been played. Standings and reports are computed from this.
+
+    `environments` are the library versions and CPU features under which its matches were played.
+    `arm_names` are keyed by the strategy of each adversary that names its arms, as a table does.
+    """
+
+    name: str
+    played: Sequence[Played]
+    environments: Sequence[Mapping[str, str]] = ()
+    arm_names: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -1,0 +1,173 @@
+"""A tournament as rows: dicts for a data frame, and CSV for everything else."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import TextIO, TypeAlias
+
+from arena_proto.rules import ADVERSARY, LEARNER, Seat
+from arena_server.model.escaping import printable
+from arena_server.model.pairings import Entry, Pairing, Record, Scalar
+from arena_server.model.results import Result, checkpoints
+from arena_server.standings import Standing, standings
+
+Row: TypeAlias = dict[str, Scalar]
+
+RULES = ("arms", "body", "dimension", "lipschitz", "horizon", "span", "memory", "disclose")
+MATCH = ("match", "learner", "adversary", *RULES, "replicate")
+SCORES = ("loss", "policy_regret", "pseudo_regret", "best_action", "switches")
+FAULT = ("fault", "fault_seat", "fault_round", "fault_reason")
+SPECS = ("learner_spec", "adversary_spec")
+KIND = "fault_kind"  # Last, so that the columns before it keep their places.
+CURVE = ("rounds", "policy_regret")
+STANDING = (
+    *("seat", "rank", "tied", "label", "spec", "entrant", "score", "low", "high", "against"),
+    *("mean", "house", "matches", "faults", "void", "provisional"),
+)
+
+
+def match_rows(record: Record) -> Iterator[Row]:
+    """A row for each match that has been played. What does not apply is None."""
+    for pairing, result, row in _matches(record):
+        specs = {"learner_spec": pairing.learner.spec, "adversary_spec": pairing.adversary.spec}
+        yield row | _scores(result) | _fault(result) | specs | _kind(result)
+
+
+def curve_rows(record: Record) -> Iterator[Row]:
+    """A row for each checkpoint of each match: its policy regret after so many `rounds`."""
+    for pairing, result, row in _matches(record):
+        if not result.void:
+            rounds = checkpoints(pairing.rules.horizon).tolist()
+            for played, regret in zip(rounds, result.curve.tolist(), strict=True):
+                yield row | {"rounds": played, "policy_regret": regret}
+
+
+def standing_rows(record: Record) -> Iterator[Row]:
+    """A row for each entry at each point of the sweep."""
+    swept = _Swept(record)
+    for table in standings(record):
+        for seat, places in table.seats.items():
+            for place in places:
+                parameters = swept.blank | swept.of(seat, place.entry)
+                yield {**table.point, "seat": seat, **_standing(place), **parameters}
+
+
+def write_matches(record: Record, out: TextIO) -> None:
+    columns = [*MATCH, *_Swept(record).blank, *SCORES, *FAULT, *SPECS, KIND]
+    write_rows(columns, match_rows(record), out)
+
+
+def write_curves(record: Record, out: TextIO) -> None:
+    write_rows([*MATCH, *_Swept(record).blank, *CURVE], curve_rows(record), out)
+
+
+def write_standings(record: Record, out: TextIO) -> None:
+    rules = dict.fromkeys(name for played in record.played for name in played.pairing.point)
+    write_rows([*rules, *STANDING, *_Swept(record).blank], standing_rows(record), out)
+
+
+class _Swept:
+    """The columns of swept parameters: `gap`, or `adversary.gap` where the bare name is taken."""
+
+    def __init__(self, record: Record) -> None:
+        pairings = [played.pairing for played in record.played]
+        names = {
+            LEARNER: dict.fromkeys(name for p in pairings for name in p.learner.parameters),
+            ADVERSARY: dict.fromkeys(name for p in pairings for name in p.adversary.parameters),
+        }
+        taken = {*MATCH, *SCORES, *FAULT, *SPECS, KIND, *CURVE, *STANDING}
+        taken |= names[LEARNER].keys() & names[ADVERSARY].keys()
+        self._columns = {
+            (seat, name): f"{seat}.{name}" if name in taken else name
+            for seat in names
+            for name in names[seat]
+        }
+        self.blank: Row = dict.fromkeys(self._columns.values())
+
+    def of(self, seat: Seat, entry: Entry) -> Row:
+        return {self._columns[seat, name]: value for name, value in entry.parameters.items()}
+
+
+def _matches(record: Record) -> Iterator[tuple[Pairing, Result, Row]]:
+    """Each match, with the columns that say which it is."""
+    swept = _Swept(record)
+    for played in record.played:
+        pairing = played.pairing
+        shared: Row = {
+            **dict.fromkeys(MATCH),
+            "learner": pairing.learner.label,
+            "adversary": pairing.adversary.label,
+            "disclose": pairing.rules.disclose,
+            **pairing.rules.to_dict(),
+            **swept.blank,
+            **swept.of(LEARNER, pairing.learner),
+            **swept.of(ADVERSARY, pairing.adversary),
+        }
+        for result in played.results:
+            own: Row = {"match": pairing.match_id(result.replicate), "replicate": result.replicate}
+            yield pairing, result, shared | own
+
+
+def _scores(result: Result) -> Row:
+    best = result.best_action
+    return {
+        "loss": result.loss,
+        "policy_regret": result.policy_regret,
+        "pseudo_regret": result.pseudo_regret,
+        "best_action": json.dumps(best) if isinstance(best, tuple) else best,
+        "switches": result.switches,
+    }
+
+
+def _fault(result: Result) -> Row:
+    if (first := result.fault) is None:
+        return dict.fromkeys(FAULT)
+    return {
+        "fault": "both" if len(result.faults) > 1 else first.seat,
+        "fault_seat": first.seat,
+        "fault_round": first.round,
+        "fault_reason": first.reason,
+    }
+
+
+def _kind(result: Result) -> Row:
+    return {KIND: result.fault.kind if result.fault else None}
+
+
+def _standing(place: Standing) -> Row:
+    low, high = place.interval or (None, None)
+    return {
+        "rank": place.rank,
+        "tied": place.tied,
+        "label": place.entry.label,
+        "spec": place.entry.spec,
+        "entrant": place.entry.entrant,
+        "score": place.score,
+        "low": low,
+        "high": high,
+        "against": place.against.label if place.against else None,
+        "mean": place.mean,
+        "house": place.house,
+        "matches": place.matches,
+        "faults": place.faults,
+        "void": place.void,
+        "provisional": place.provisional,
+    }
+
+
+def write_rows(columns: Sequence[str], rows: Iterable[Row], out: TextIO) -> None:
+    # A text stream on Windows adds the carriage return itself.
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(map(_inert, columns))
+    writer.writerows(
+        [_inert(value) if isinstance(value, str) else value for value in map(row.get, columns)]
+        for row in rows
+    )
+
+
+@lru_cache(maxsize=1024)
+def _inert(text: str) -> str:
+    """`text` that a spreadsheet will not take for a formula, nor a terminal for a command."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

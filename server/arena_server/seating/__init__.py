@@ -1,0 +1,1 @@
+"""Two bots at a referee, in this process or over gRPC."""

@@ -1,0 +1,80 @@
+"""Starting a bot."""
+
+import asyncio
+import os
+import shutil
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from arena_proto.errors import Foul, HostError, InputError
+from arena_proto.rules import LEARNER
+from arena_server.processes.child import child
+from arena_server.processes.usage import Usage
+from arena_server.strategies import Strategy
+
+
+class Running(Protocol):
+    @property
+    def exit(self) -> asyncio.Future[Foul]:
+        """The way in which the bot ended."""
+
+    @property
+    def usage(self) -> Callable[[], Usage] | None:
+        """Tells what its processes have used, where that can be known."""
+
+    def kill(self) -> None: ...
+
+
+class Launcher(Protocol):
+    def confines(self, strategy: Strategy) -> bool:
+        """Whether `strategy` is distrusted, and so gets one lane, a clock and its own socket."""
+
+    def launch(
+        self, strategy: Strategy, seating: dict[str, str]
+    ) -> AbstractAsyncContextManager[Running]:
+        """Run `strategy` with the variables `seating` set, and leave nothing of it afterwards."""
+
+
+@dataclass(frozen=True)
+class Unconfined:
+    """For the user's own bots, which keep the user's rights, environment and terminal."""
+
+    def confines(self, strategy: Strategy) -> bool:
+        return False
+
+    @asynccontextmanager
+    async def launch(self, strategy: Strategy, seating: dict[str, str]) -> AsyncIterator[Running]:
+        async with AsyncExitStack() as stack:
+            strategy = stack.enter_context(strategy.on_disk())
+            words, variables = command(strategy, sys.executable)
+            program = strategy.spec.name == "program"
+            if program and not shutil.which(words[0]):
+                raise InputError(f'cannot run "{words[0]}": there is no such program')
+            environment = {**os.environ, **variables, **seating}
+            process = child(words, _echo, env=environment, cwd=strategy.folder if program else None)
+            try:
+                running = await stack.enter_async_context(process)
+            except OSError as error:
+                raise HostError(f"cannot start {words[0]}: {error.strerror}") from None
+            yield running
+
+
+def command(strategy: Strategy, python: str) -> tuple[list[str], dict[str, str]]:
+    """The words that start `strategy`, and the variables that it needs besides its seating."""
+    if strategy.spec.name == "program":
+        return [str(word) for word in strategy.spec.args], {}
+    package = "arena_clients" if strategy.seat == LEARNER else "arena_adversaries"
+    # -P, or a `random.py` in the user's folder would stand in for the standard one.
+    return [python, "-P", "-u", "-X", "utf8", "-m", package], {"ARENA_SPEC": str(strategy.spec)}
+
+
+def seating(strategy: Strategy, address: str, ticket: str) -> dict[str, str]:
+    """The variables from which any bot finds its seat."""
+    return {"ARENA_ADDRESS": address, "ARENA_TICKET": ticket, "ARENA_SEAT": strategy.seat}
+
+
+def _echo(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)

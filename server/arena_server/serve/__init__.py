@@ -1,0 +1,1 @@
+"""`arena serve`: start-up, the public gRPC services, admission and the log."""

@@ -1,0 +1,86 @@
+"""The lobby over gRPC."""
+
+import asyncio
+from dataclasses import asdict
+from typing import Any
+
+from arena_proto import keepalive
+from arena_proto.bandit_arena.v1 import lobby_pb2 as pb
+from arena_proto.bandit_arena.v1.lobby_pb2_grpc import LobbyServiceServicer
+from arena_proto.rules import ADVERSARY, LEARNER, UNBOUNDED, Seat
+from arena_server.contest.terms import Terms
+from arena_server.model.results import Result
+from arena_server.practice.lobby import CalledOff, Guest, Lobby
+from arena_server.seating.service import Context
+from arena_server.serve.admission import Door, address, as_seat, token
+
+
+class LobbyService(LobbyServiceServicer):
+    """If `open`, a caller needs no token."""
+
+    def __init__(self, lobby: Lobby, door: Door, terms: Terms, open: bool) -> None:
+        self._lobby, self._door, self._open = lobby, door, open
+        self._room_seconds = terms.limits.room_seconds
+        self._published = _published(terms, open)
+
+    async def GetRules(self, request: Any, context: Context) -> pb.GetRulesResponse:
+        async with self._door.call(context):
+            return self._published
+
+    async def Reserve(self, request: pb.ReserveRequest, context: Context) -> None:  # type: ignore[override]
+        async with self._door.call(context):
+            known = token(context) or not self._open
+            entrant = await self._door.entrant(context) if known else None
+            guest = Guest(as_seat(request.seat), entrant, address(context))
+            context.add_done_callback(lambda _: guest.reservation_ended.set())  # type: ignore[arg-type]
+            await self._lobby.pace(guest)
+            if request.HasField("room"):
+                await self._wait_in(request.room, guest, context)
+            else:
+                self._lobby.against_house(guest, request.against or None)
+            # Shielded, because the match goes on if only this call ends.
+            if not guest.end.done():
+                ticket = await asyncio.shield(guest.ticket)
+                seated = pb.Seated(ticket=ticket, opponent=guest.opponent)
+                await context.write(pb.ReserveResponse(seated=seated))
+            end = await asyncio.shield(guest.end)
+            await context.write(pb.ReserveResponse(finished=_finished(end, guest.seat)))
+
+    async def _wait_in(self, room: str, guest: Guest, context: Context) -> None:
+        seconds = self._room_seconds
+        with self._lobby.in_room(guest, room) as alone:
+            if alone:
+                await context.write(pb.ReserveResponse(waiting=pb.Waiting(seconds=seconds)))
+                await asyncio.wait([guest.ticket], timeout=seconds)
+        if not guest.matched:
+            guest.end.set_result(CalledOff(f"nobody came to the room in {seconds:g} s"))
+
+
+def _published(terms: Terms, open: bool) -> pb.GetRulesResponse:
+    rules = terms.rules.to_dict()
+    if rules["memory"] == UNBOUNDED:
+        del rules["memory"]
+    return pb.GetRulesResponse(
+        name=terms.name,
+        rules=pb.HostedRules(**rules),
+        clock=pb.HostedClock(**asdict(terms.limits.clock)),
+        practice_clock=pb.HostedClock(**asdict(terms.limits.practice_clock)),
+        learners=[entry.label for entry in terms.practice[LEARNER]],
+        adversaries=[entry.label for entry in terms.practice[ADVERSARY]],
+        open=open,
+        upload_bytes=terms.limits.upload_bytes,
+        ping_seconds=keepalive.PING_SECONDS,
+    )
+
+
+def _finished(end: Result | CalledOff, seat: Seat) -> pb.Finished:
+    if isinstance(end, CalledOff):
+        return pb.Finished(called_off=str(end))
+    finished = pb.Finished(
+        loss=end.loss, policy_regret=end.policy_regret, pseudo_regret=end.pseudo_regret
+    )
+    for fault in end.faults:
+        told = finished.faults.add(seat=fault.seat, round=fault.round)
+        if fault.seat == seat:
+            told.reason, told.details, told.kind = fault.reason, fault.details, fault.kind
+    return finished

@@ -1,0 +1,50 @@
+"""The learner's seat at a referee in this process, for a caller that keeps the loop to itself."""
+
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from arena_proto.errors import InputError
+from arena_proto.messages import Answer, Failure, Question, Score
+from arena_proto.needs import Settings
+from arena_proto.rules import ADVERSARY, LEARNER
+from arena_server.referee import Referee, Setup
+from arena_server.seating import in_process
+from arena_server.seating.notes import show_notes
+from arena_server.strategies import Recipe
+from arena_server.strategies.arrays import Array
+from arena_server.strategies.entries import enter
+
+
+class LocalReferee:
+    """Matches against `adversary`, a spec or a class, under the `rules` that `play` takes."""
+
+    def __init__(self, adversary: Recipe | Array, **rules: Any) -> None:
+        entry, self._adversary = enter(ADVERSARY, adversary, Path())
+        hello = in_process.greet(self._adversary)
+        if hello.failure:
+            raise InputError(hello.failure.details or hello.failure.reason)
+        show_notes([hello])
+        self._rules = Settings(**rules).resolve(hello.needs, entry.label)
+        self._label = entry.label
+        self.game = self._rules.for_learner()
+
+    def match(self, seed: int, replicate: int) -> Generator[Question | Score, Answer, None]:
+        """What the referee says to the learner, ending with a score."""
+        # Left at once, since the block redirects standard output, and the caller runs inside ours.
+        with in_process.built(self._adversary) as adversary:
+            pass
+        setup = Setup(self._rules, str(seed), [replicate], own_adversary=self._label)
+        with closing(Referee(setup).play()) as game:
+            try:
+                seat, question = next(game)
+                while True:
+                    answer = (yield question) if seat == LEARNER else adversary.answer(question)
+                    if isinstance(answer, Failure):
+                        seat, question = game.throw(answer.foul)
+                    else:
+                        seat, question = game.send(answer)
+            except StopIteration as end:
+                [result] = end.value
+        yield Score([result.outcome])

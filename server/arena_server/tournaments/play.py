@@ -1,0 +1,116 @@
+"""One pairing, played over some replicates: `arena play`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arena_proto.needs import Settings
+from arena_proto.rules import ADVERSARY, LEARNER, Body, Memory, Rules, as_whole
+from arena_server.model.pairings import Pairing
+from arena_server.model.results import Result
+from arena_server.referee.setup import new_key
+from arena_server.scheduling.job import Job
+from arena_server.scheduling.planner import Lineup, check_counts
+from arena_server.scheduling.scheduler import Watcher, cores, play_jobs
+from arena_server.scheduling.trace import tracing
+from arena_server.seating.drivers import choose_host
+from arena_server.strategies import Recipe
+from arena_server.strategies.arrays import Array
+from arena_server.strategies.entries import enter
+from arena_server.tournaments.tracebacks import Tracebacks
+
+
+@dataclass(frozen=True)
+class Series:
+    """The matches of one pairing, in the order of their replicates."""
+
+    pairing: Pairing
+    matches: tuple[Result, ...]
+
+    @property
+    def rules(self) -> Rules:
+        return self.pairing.rules
+
+    @property
+    def seed(self) -> str:
+        """Passed to `play` again, it gives the same matches."""
+        return self.pairing.key
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `arena play --json` prints."""
+        return {
+            "learner": self.pairing.learner.label,
+            "adversary": self.pairing.adversary.label,
+            "rules": self.rules.to_dict(),
+            "seed": self.seed,
+            "matches": [match.to_dict() for match in self.matches],
+        }
+
+
+def play(
+    learner: Recipe,
+    adversary: Recipe | Array,
+    *,
+    arms: int | None = None,
+    body: Body | None = None,
+    dimension: int | None = None,
+    lipschitz: float | None = None,
+    horizon: int | None = None,
+    span: int | None = None,
+    memory: Memory | None = None,
+    disclose: bool = False,
+    seed: int | str | None = None,
+    replicates: int = 1,
+    lanes: int | None = None,
+    workers: int | None = None,
+    move_seconds: float | None = None,
+    in_process: bool = False,
+    trace: str | os.PathLike[str] | None = None,
+    progress: Watcher | None = None,
+) -> Series:
+    """Play `learner` against `adversary`. Each is a spec or a class; the keywords are the flags.
+
+    The adversary can also be a `table`, or an array or a DataFrame of losses.
+
+    Bad input raises an `InputError` before anything is played. A bot's fault raises nothing: it
+    is in the match's result, and its traceback is printed on standard error.
+    """
+    settings = Settings(
+        arms=arms,
+        body=body,
+        dimension=dimension,
+        lipschitz=lipschitz,
+        horizon=horizon,
+        span=span,
+        memory=memory,
+        disclose=disclose,
+    )
+    replicates = as_whole(replicates)
+    check_counts(replicates=replicates, lanes=lanes, workers=workers)
+    host = choose_host(in_process, move_seconds)
+    learner_entry, learner_strategy = enter(LEARNER, learner, Path())
+    adversary_entry, adversary_strategy = enter(ADVERSARY, adversary, Path())
+    with tracing(Path(trace) if trace else None) as parts:
+        lineup = Lineup([learner_strategy, adversary_strategy], host)
+        pairing = Pairing(
+            learner=learner_entry,
+            adversary=adversary_entry,
+            rules=lineup.rules(learner_entry, adversary_entry, settings),
+            key=new_key() if seed is None else str(seed),
+            replicates=replicates,
+        )
+        whole = Job(
+            pairing=pairing,
+            learner=learner_strategy,
+            adversary=adversary_strategy,
+            replicates=range(replicates),
+            host=host,
+            trace=parts,
+        )
+        workers = workers or cores()
+        matches, tracebacks = [], Tracebacks()
+        for _, results in play_jobs(lineup.divide([whole], lanes, workers), workers, progress):
+            tracebacks.show(pairing, results)
+            matches += results
+    return Series(pairing, tuple(sorted(matches, key=lambda match: match.replicate)))

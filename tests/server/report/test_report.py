@@ -1,0 +1,212 @@
+import base64
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from arena_proto.errors import InputError
+from arena_server.model.results import Opening
+from arena_server.report.draw import draw_curves, draw_study
+from arena_server.report.draw_opening import draw_opening
+from arena_server.report.latex import latex_standings
+from arena_server.report.selection import example, keep_only
+from arena_server.report.style import PENS, tick
+from arena_server.report.write import write_report
+from arena_server.standings import standings
+from arena_server.standings.studies import studies
+from records import SEED, entry, faulted, played, record, result, void
+
+PROMPT = Opening((0, 1, 1), (0.25, 0.75, 0.5), (0.25, 0.75, 0.5))
+LAGGED = Opening((0, 1, 1), (0.25, 0.75, 0.5), (0.0, 0.25, 0.75))
+
+
+class Page(HTMLParser):
+    """A report's words, tags and links, as a browser would parse them."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.words, self.tags, self.links = "", set(), []
+        self.feed(path.read_text(encoding="utf-8"))
+        self.words = " ".join(self.words.split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in {"src", "srcset", "href"}]
+
+    def handle_data(self, data):
+        self.words += f" {data}"
+
+
+def test_the_page_has_the_standings_the_faults_and_the_set_up_and_needs_no_other_file(tmp_path):
+    tournament = record(
+        played("wrapped", "masked", [result(0, 600, opening=LAGGED), 600]),
+        played("plain", "masked", [faulted(0, 7500, "learner", reason="played arm 9"), 7500]),
+    )
+    path = write_report(tournament, tmp_path / "new")
+    page = Page(path)
+    assert list(path.parent.iterdir()) == [tmp_path / "new" / "report.html"]
+    assert "1 wrapped worst against masked 600 [600, 600]" in page.words
+    assert "plain learner, 1 match played arm 9 first in round 7" in page.words
+    for fact in (SEED, "arms 4, horizon 100, span 2, memory 1", "numpy 2.4.6"):
+        assert fact in page.words
+    images = [link for link in page.links if not link.startswith("#")]
+    assert len(images) == 3
+    for image in images:
+        svg = base64.b64decode(image.removeprefix("data:image/svg+xml;base64,"))
+        assert ElementTree.fromstring(svg).tag.endswith("svg")
+
+
+def test_a_sweep_of_the_horizon_gives_each_pairings_exponent_and_the_worst_cases(tmp_path):
+    regrets = {"root": lambda t: 2 * t**0.5, "linear": lambda t: t / 10, "none": lambda t: 0}
+    pairings = [
+        played("a", name, [regret(t)] * 2, point={"horizon": t})
+        for name, regret in regrets.items()
+        for t in (100, 10_000)
+    ]
+    words = Page(write_report(record(*pairings), tmp_path)).words
+    # The worst case goes from 20 to 1,000, and log 50 / log 100 is 0.85.
+    row = "Worst case linear root none a 0.85 [0.85, 0.85] 1.00 [1.00, 1.00] 0.50 [0.50, 0.50] –"
+    assert row in words
+
+
+@pytest.mark.parametrize(
+    ("pairings", "said"),
+    [
+        ([], "no pairings yet"),
+        (
+            [played("a", "x", [], replicates=3, point={"span": d}) for d in (1, 2)],
+            "6 still to play",
+        ),
+        ([played("a", "x", [void(0)])], "did not finish a baseline"),
+        ([played("a", "x", [-2], point={"memory": m}) for m in (0, "unbounded")], "at each memory"),
+    ],
+)
+def test_a_tournament_with_little_to_show_still_has_a_report(tmp_path, pairings, said):
+    assert said in Page(write_report(record(*pairings), tmp_path, figures=["svg"])).words
+
+
+def test_a_large_field_is_cut_and_the_page_says_how_to_see_the_rest(tmp_path):
+    field = record(*(played(f"l{i}", "x", [i]) for i in range(120)))
+    words = Page(write_report(field, tmp_path)).words
+    assert "Showing 100 of 120 learners. For others, run arena export --standings" in words
+    assert "Showing 8 of 120 learners. For others, run arena report --only LABEL" in words
+
+
+def test_only_keeps_the_named_entries_and_all_of_a_seat_with_none_named():
+    field = record(*(played(a, b, [1]) for a in "ab" for b in "xy"))
+
+    def kept(*labels):
+        pairings = [each.pairing for each in keep_only(field, labels).played]
+        return [p.learner.label + p.adversary.label for p in pairings]
+
+    assert (kept("a"), kept("y"), kept("b", "x")) == (["ax", "ay"], ["ay", "by"], ["bx"])
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"), [({"only": ["exp4"]}, "exp3"), ({"figures": ["PDF"]}, "pdf")]
+)
+def test_an_unknown_label_or_format_is_refused_before_anything_is_written(
+    tmp_path, options, advice
+):
+    with pytest.raises(InputError, match=f'did you mean "{advice}"'):
+        write_report(record(played("exp3", "x", [1])), tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_figures_are_saved_in_each_format_whatever_the_callers_settings(tmp_path):
+    with matplotlib.rc_context({"text.usetex": True}):
+        write_report(record(played("a", "x", [1, 2])), tmp_path, figures=["pdf", "png"])
+        assert matplotlib.rcParams["text.usetex"]
+    stems = ["adversary-standings", "curves-x", "learner-standings", "matrix"]
+    saved = sorted(path.name for path in (tmp_path / "figures").iterdir())
+    assert saved == [f"{stem}.{kind}" for stem in stems for kind in ("pdf", "png")]
+    pdf = (tmp_path / "figures" / "curves-x.pdf").read_bytes()
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf
+
+
+def test_users_text_stays_text_in_the_page_the_figures_and_their_names(tmp_path):
+    odd = "_$\\nosuch$<script>\x1b学"
+    learner = entry(odd, entrant=odd)
+    match = faulted(0, 1, "learner", reason=odd)
+    tournament = record(*(played(learner, a, [match]) for a in ("../X", "..\\x")), name=odd)
+    page = Page(write_report(tournament, tmp_path, figures=["svg"]))
+    assert "script" not in page.tags
+    assert "\x1b" not in page.words
+    assert r"_$\nosuch$<script>\x1b学" in page.words
+    curves = sorted(path.name for path in (tmp_path / "figures").glob("curves*"))
+    assert curves == ["curves-x-2.svg", "curves-x.svg"]
+    svg = (tmp_path / "figures" / "curves-x.svg").read_text(encoding="utf-8")
+    ElementTree.fromstring(svg)
+    assert r"_$\nosuch$&lt;script&gt;\x1b学" in svg
+
+
+def test_latex_has_a_row_for_each_entry_with_special_characters_escaped():
+    latex = latex_standings("50%", standings(record(played("a_1 & \\b{$}", "x", [-1500] * 2))))
+    figures = r"$-$1,500 & [$-$1,500, $-$1,500] & $-$1,500 & 0 \\"
+    assert re.findall(r"^1 & .*", latex, re.MULTILINE) == [
+        r"1 & a\_1 \& \textbackslash{}b\{\$\} & " + figures,
+        "1 & x & " + figures,
+    ]
+    assert r"\caption{50\%: mean policy regret.}" in latex
+
+
+def test_the_match_shown_is_the_costliest_of_those_where_paid_and_seen_differ():
+    chosen = example(
+        record(
+            played("a", "prompt", [result(0, 90, opening=PROMPT)]),
+            played("a", "mild", [result(0, 5, opening=LAGGED)]),
+            played("a", "harsh", [result(0, 20, opening=LAGGED)]),
+        )
+    )
+    assert (chosen.pairing.adversary.label, chosen.delayed) == ("harsh", True)
+
+
+def test_the_opening_draws_what_was_paid_what_was_seen_and_the_difference_so_far():
+    rows = Figure().subplots(4)
+    draw_opening(rows, example(record(played("a", "x", [result(0, 1, opening=LAGGED)]))), 100)
+    assert [axes.patches[-1].get_data().values.tolist() for axes in rows] == [
+        [1, 0, 0],
+        [0.25, 0.75, 0.5],
+        [0.0, 0.25, 0.75],
+        [0.25, 0.75, 0.5],
+    ]
+
+
+def test_a_convex_opening_draws_the_distance_from_the_best_point():
+    opening = Opening(((0.3, 0.4), (0.0, 0.0)), (0.5, 0.1), (0.0, 0.5))
+    match = result(0, 1, opening=opening, best_action=(0.0, 0.0))
+    rows = Figure().subplots(4)
+    draw_opening(rows, example(record(played("a", "x", [match], body="box", dimension=2))), 100)
+    assert rows[0].patches[0].get_data().values == pytest.approx([0.5, 0])
+
+
+def test_a_curve_is_the_mean_of_its_matches_in_students_band():
+    axes = Figure().add_subplot()
+    draw_curves(axes, [(PENS[0], played("a", "x", [8, 10, 12]))])
+    assert axes.lines[0].get_xydata()[[0, 50, 100]] == pytest.approx(
+        np.array([[0, 0], [50, 5], [100, 10]])
+    )
+    top = axes.collections[0].get_paths()[0].vertices[:, 1].max()
+    assert top == pytest.approx(10 + 4.3027 * 2 / np.sqrt(3), abs=1e-3)
+
+
+def test_a_study_of_the_horizon_is_log_log_and_leaves_out_regret_that_is_not_positive():
+    regrets = {10: -1, 100: 5, 1000: 50}
+    (study,) = studies(
+        record(*(played("a", "x", [r], point={"horizon": t}) for t, r in regrets.items()))
+    )
+    axes = Figure().add_subplot()
+    draw_study(axes, "horizon", list(regrets), [(PENS[0], study.pairing("a", "x"))])
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+    (points,) = axes.lines
+    np.testing.assert_array_equal(points.get_ydata(), [np.nan, 5, 50])
+
+
+def test_a_tick_is_shortened_only_where_that_makes_it_shorter():
+    values = 0.1 + 0.2, 250, 1_024, 20_000, -1_500_000
+    assert list(map(tick, values)) == ["0.3", "250", "1,024", "20k", "−1.5M"]
