@@ -59,7 +59,7 @@ def build(folder: Path, shape: Shape) -> int:
         )
     ]
     store = Store(folder, create=True)
-    store.set_plan(pairings, [], {"name": "A large store"})
+    store.set_pairings(pairings, [], {"name": "A large store"})
     for pairing in pairings:
         store.add(pairing, _results(pairing, rng))
     return len(pairings) * shape.replicates

@@ -25,7 +25,7 @@ from arena_proto.rules import ADVERSARY, LEARNER, Rules
 from arena_proto.spec import Spec
 from arena_server.processes.child import OUTPUT_BYTES
 from arena_server.referee import Setup
-from arena_server.sandbox.cell import Cell
+from arena_server.sandbox.engine import BotCommand
 from arena_server.seating.clock import Clock
 from arena_server.seating.drivers import InProcess, OverGrpc
 from arena_server.seating.launch import seating
@@ -267,7 +267,7 @@ class Guards:
 
     def test_a_sandbox_that_will_not_start_is_charged_to_no_bot(self, sandbox, monkeypatch):
         def unenterable(**fields):
-            return replace(Cell(**fields), folder="/bot/bot.py")
+            return replace(BotCommand(**fields), folder="/bot/bot.py")
 
         monkeypatch.setattr("arena_server.sandbox.launcher.Cell", unenterable)
         with pytest.raises(HostError, match="cannot start a bot"):

@@ -11,7 +11,7 @@ import grpc
 
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
 from arena_server.referee import Setup
-from arena_server.seating.bot_stream import Line
+from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Timer
 from arena_server.seating.over_grpc import drive
 
@@ -109,8 +109,8 @@ async def match(venue, rules, learner, adversary, clock=None):
     with contextlib.ExitStack() as stack:
         seats = {seat: stack.enter_context(venue.service.reserve(seat)) for seat in bots}
         playing = [connect(venue, seat, seats[seat].ticket, bots[seat]) for seat in bots]
-        lines = {seat: Line(seats[seat], Timer(clock, 1)) for seat in bots}
-        [result], *scores = await asyncio.gather(drive(Setup(rules, "key"), lines), *playing)
+        streams = {seat: BotStream(seats[seat], Timer(clock, 1)) for seat in bots}
+        [result], *scores = await asyncio.gather(drive(Setup(rules, "key"), streams), *playing)
     return result, dict(zip(bots, scores, strict=True))
 
 

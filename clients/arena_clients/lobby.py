@@ -17,7 +17,7 @@ from arena_proto.messages import Fault, Outcome
 from arena_proto.rules import UNBOUNDED, Body, Rules, Seat
 from arena_proto.wire.shared import decode_kind
 
-__all__ = ["Booking", "Published", "published", "reserve"]
+__all__ = ["Published", "RemoteReservation", "published", "reserve"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +36,7 @@ class Published:
 
 
 @dataclass(frozen=True)
-class Booking:
+class RemoteReservation:
     """A seat in one practice match. `opponent` is the house's name for it, or empty in a room."""
 
     ticket: Ticket
@@ -104,7 +104,7 @@ def reserve(
     against: str | None = None,
     room: str | None = None,
     waiting: Callable[[], object] = lambda: None,
-) -> Iterator[Booking]:
+) -> Iterator[RemoteReservation]:
     """A seat `against` a house opponent, by default the first, or in a `room`.
 
     `waiting` is called if the room is empty. The ticket stays good after the block has ended.
@@ -121,4 +121,6 @@ def reserve(
             waiting()
         if not step.HasField("seated"):
             raise HostError(f"the match was called off: {step.finished.called_off}")
-        yield Booking(Ticket(remote.address, seat, step.seated.ticket), step.seated.opponent, steps)
+        yield RemoteReservation(
+            Ticket(remote.address, seat, step.seated.ticket), step.seated.opponent, steps
+        )

@@ -29,8 +29,8 @@ class RemoteReferee:
 
     def match(self, seed: int, replicate: int) -> Generator[Question | Score, Answer, None]:
         """What the referee says, ending with a score. The host draws a seed of its own."""
-        with reserve(self._remote, LEARNER, against=self._against, room=self._room) as booking:
-            ticket = booking.ticket
+        with reserve(self._remote, LEARNER, against=self._against, room=self._room) as reservation:
+            ticket = reservation.ticket
         codec, outbox = LearnerCodec(), SimpleQueue[Any]()
         outbox.put(codec.encode_hello(Hello(), ticket.code))
         with self._remote.calling() as channel:

@@ -11,7 +11,7 @@ from arena_proto.bodies import dot, length, total
 from arena_proto.messages import Form
 
 
-class Terms(NamedTuple):
+class Coefficients(NamedTuple):
     """c + b·x + xᵀQx + Σ_i max_j (s_ij·x + o_ij) + Σ_k w_k ‖x − z_k‖, after the rows' own axes."""
 
     constant: Floats  # c
@@ -40,11 +40,11 @@ class Layout:
         ends = pairwise(accumulate(map(math.prod, shapes), initial=1))
         self._fields = [(slice(*end), shape) for end, shape in zip(ends, shapes, strict=True)]
 
-    def terms(self, rows: Rows) -> Terms:
+    def terms(self, rows: Rows) -> Coefficients:
         """Views of `rows` `[..., width]`."""
         axes = rows.shape[:-1]
         fields = [rows[..., where].reshape(axes + shape) for where, shape in self._fields]
-        return Terms(rows[..., 0], *fields)
+        return Coefficients(rows[..., 0], *fields)
 
     def values(self, rows: Rows, points: Floats) -> Floats:
         """What `points` `[lanes, n]` cost in `rows` `[lanes, rounds, width]`: `[lanes, rounds]`."""

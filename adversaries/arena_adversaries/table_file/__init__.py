@@ -40,7 +40,7 @@ def read_table(path: Path, options: Options) -> Reading:
     # Differences of the largest doubles overflow, and the range checks refuse those.
     with np.errstate(all="ignore"):
         body = open_table(path, options)
-        log = doubts.about_a_log(body.layout) if options.columns is None else None
+        log = doubts.about_a_log(body.outline) if options.columns is None else None
         try:
             return _read(body, options, log)
         except InputError as error:
@@ -60,13 +60,13 @@ def _read(body: Body, options: Options, log: str | None) -> Reading:
     losses = _rescaled(body, values) if options.rescale else values
     losses = 1 - losses if options.rewards else losses
 
-    others = sorted(set(range(body.layout.width)) - set(arms))
+    others = sorted(set(range(body.outline.width)) - set(arms))
     summary = _summary(body, options, arms, others, values, dropped=len(complete) - len(values))
     dates = doubts.about_dates(body, others, reverse=options.reverse)
     warnings = filter(None, [log, dates, doubts.about_codes(values)])
     return Reading(
         losses[::-1].copy() if options.reverse else losses,
-        tuple(map(body.layout.name, arms)) if body.layout.names else (),
+        tuple(map(body.outline.name, arms)) if body.outline.names else (),
         (f"{body.name}: {summary}", *(f"{body.name}: warning: {each}" for each in warnings)),
     )
 
@@ -74,13 +74,13 @@ def _read(body: Body, options: Options, log: str | None) -> Reading:
 def _arms(body: Body, options: Options) -> tuple[list[int], Values]:
     """The columns that are arms, and their values, with NaN for each that is missing."""
     if options.columns is None:
-        kept = numeric_columns(body.layout, options.index)
+        kept = numeric_columns(body.outline, options.index)
     else:
-        kept = chosen_columns(body.name, body.layout, options.columns)
+        kept = chosen_columns(body.name, body.outline, options.columns)
     _require_arms(body, len(kept), "rows are rounds and columns are arms")
     if len(kept) > MAX_ARMS:
         # Some may be an index. The first rows tell, and the rest would take long to read.
-        count = len(_without_indexes(body, options, kept, len(body.layout.sample))[0])
+        count = len(_without_indexes(body, options, kept, len(body.outline.sample))[0])
         if count > MAX_ARMS:
             raise too_wide(body.name, count)
     return _without_indexes(body, options, kept, options.rows)
@@ -93,11 +93,11 @@ def _without_indexes(
     if options.missing is not None:
         values[holds(values, options.missing_numbers)] = np.nan
         if (empty := np.isnan(values).all(axis=0)).any():
-            column = body.layout.describe(kept[int(empty.argmax())])
+            column = body.outline.describe(kept[int(empty.argmax())])
             raise InputError(f"{body.name}, {column}: every value is missing; {_FEWER_ARMS}")
     if options.columns is not None or options.index is False:
         return kept, values
-    arms = arms_among(body.name, body.layout, kept, values, rescale=options.rescale)
+    arms = arms_among(body.name, body.outline, kept, values, rescale=options.rescale)
     _require_arms(body, len(arms), "pass index=False if no column is an index")
     return [kept[arm] for arm in arms], values.take(arms, axis=1)
 
@@ -129,7 +129,7 @@ def _summary(
     body: Body, options: Options, arms: list[int], others: list[int], values: Values, dropped: int
 ) -> str:
     def named(columns: list[int]) -> str:
-        names = listed([body.layout.name(column) or column for column in columns])
+        names = listed([body.outline.name(column) or column for column in columns])
         return f"column{'s' * (len(columns) > 1)} {names}"
 
     left_out = [named(others)] * bool(others) + list(dict.fromkeys(body.left_out))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from arena_adversaries.table_file.cells import is_number, numbers
 from arena_adversaries.table_file.columns import Values, option_to_skip
-from arena_adversaries.table_file.header import Layout
+from arena_adversaries.table_file.header import Outline
 from arena_adversaries.table_file.limits import MAX_COLUMNS, check_cells, too_wide
 from arena_adversaries.table_file.options import Options
 from arena_adversaries.table_file.sheet import Row
@@ -44,7 +44,7 @@ class ArrayBody:
         top = slice(min(count, options.rows or count))
         rows = zip(*(_spelt(column[top]) for column in columns), strict=True)
         sample = [Row(i, list(cells)) for i, cells in enumerate(rows)]
-        self.layout = Layout(width, [" ".join(each.split()) for each in names], sample)
+        self.outline = Outline(width, [" ".join(each.split()) for each in names], sample)
         self.index: Sequence[str] = () if index is None else _spelt(index[top])
         self.left_out = [] if index is None else ["the index"]
 
@@ -66,7 +66,7 @@ class ArrayBody:
         return np.column_stack([self._numbers(column, rounds) for column in columns])
 
     def find(self, round_: int, column: int) -> tuple[str, str]:
-        place = f"{self.name} row {round_} (counting from 0), {self.layout.describe(column)}"
+        place = f"{self.name} row {round_} (counting from 0), {self.outline.describe(column)}"
         return place, _spelt(self._columns[column][round_ : round_ + 1])[0]
 
     def _numbers(self, column: int, rounds: int | None) -> Values:
@@ -89,7 +89,7 @@ class ArrayBody:
         place, cell = self.find(round_, column)
         if is_number(cell):
             return InputError(f"{place}: {cell} has another decimal mark; pass it as decimal=")
-        if any(map(is_number, self.layout.filled(column))):
+        if any(map(is_number, self.outline.filled(column))):
             return InputError(f"{place}: {no_number(cell)}; {drop_or_mend(cell)}")
         way_out = f"if this column is not an arm, pass {option_to_skip(column)}"
         return InputError(f"{place}: {no_number(cell)}; {way_out}")

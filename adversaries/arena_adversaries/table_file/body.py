@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from arena_adversaries.table_file.columns import Values
-from arena_adversaries.table_file.header import Layout
+from arena_adversaries.table_file.header import Outline
 
 
 class Body(Protocol):
     name: str
-    layout: Layout
+    outline: Outline
 
     index: Sequence[str]
     """The first cells of a DataFrame's index, which is none of its columns."""

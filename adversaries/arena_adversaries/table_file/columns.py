@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena_adversaries.table_file.cells import is_date, is_label, is_number
-from arena_adversaries.table_file.header import TELLING_ROUNDS, Layout
+from arena_adversaries.table_file.header import TELLING_ROUNDS, Outline
 from arena_proto.errors import InputError, suggest
 
 Values = NDArray[np.float64]
@@ -22,47 +22,47 @@ _INDEX_NAME = re.compile(
 )
 
 
-def chosen_columns(file: str, layout: Layout, columns: Sequence[str | int]) -> list[int]:
+def chosen_columns(file: str, outline: Outline, columns: Sequence[str | int]) -> list[int]:
     """The positions of the columns that the user asked for."""
-    return [_position(file, layout, column) for column in columns]
+    return [_position(file, outline, column) for column in columns]
 
 
-def _position(file: str, layout: Layout, column: str | int) -> int:
+def _position(file: str, outline: Outline, column: str | int) -> int:
     if isinstance(column, int):
-        if 0 <= column < layout.width:
+        if 0 <= column < outline.width:
             return column
-        raise InputError(f"{file} has no column {column}; they count from 0 to {layout.width - 1}")
-    if not layout.names:
+        raise InputError(f"{file} has no column {column}; they count from 0 to {outline.width - 1}")
+    if not outline.names:
         raise InputError(f'{file} has no header to find "{column}" in; give positions, from 0')
-    if column not in layout.names:
-        way_out = suggest(column, filter(None, layout.names))
+    if column not in outline.names:
+        way_out = suggest(column, filter(None, outline.names))
         raise InputError(f'{file} has no column "{column}"; {way_out}')
-    if layout.names.count(column) > 1:
+    if outline.names.count(column) > 1:
         raise InputError(f'{file} has several columns "{column}"; give positions, from 0')
-    return layout.names.index(column)
+    return outline.names.index(column)
 
 
-def numeric_columns(layout: Layout, index: bool | None) -> list[int]:
+def numeric_columns(outline: Outline, index: bool | None) -> list[int]:
     """The columns that must hold a number in every row: all but margins, labels and row names."""
     kept: list[int] = []
     margin = True
-    for column in range(layout.width):
-        cells = layout.filled(column)
-        if not cells and not layout.name(column) and (margin or layout.names):
+    for column in range(outline.width):
+        cells = outline.filled(column)
+        if not cells and not outline.name(column) and (margin or outline.names):
             continue
         declared = margin and index
-        unnamed = index is not False and not kept and _is_unnamed(layout, column)
+        unnamed = index is not False and not kept and _is_unnamed(outline, column)
         if not (declared or unnamed or _are_labels(cells)):
             kept.append(column)
         margin = False
     return kept
 
 
-def _is_unnamed(layout: Layout, column: int) -> bool:
+def _is_unnamed(outline: Outline, column: int) -> bool:
     # A short header may have lost any of its names, so there the values decide.
-    if not layout.names or layout.short_header:
+    if not outline.names or outline.short_header:
         return False
-    return bool(_UNNAMED.fullmatch(layout.name(column)))
+    return bool(_UNNAMED.fullmatch(outline.name(column)))
 
 
 def _are_labels(cells: list[str]) -> bool:
@@ -76,7 +76,7 @@ def _are_labels(cells: list[str]) -> bool:
 
 
 def arms_among(
-    file: str, layout: Layout, columns: list[int], values: Values, *, rescale: bool
+    file: str, outline: Outline, columns: list[int], values: Values, *, rescale: bool
 ) -> list[int]:
     """Which of the numeric `columns`, with `values` [rounds, columns], are not an index.
 
@@ -88,17 +88,17 @@ def arms_among(
     for i, position in enumerate(columns):
         column = _Column(
             present[i],
-            layout.name(position),
+            outline.name(position),
             leading=not arms,
             stands_out=not counts_only and _is_whole(present[i]),
         )
-        row_names = layout.short_header and position == 0
+        row_names = outline.short_header and position == 0
         if column.is_index() or (row_names and _are_row_numbers(column.values)):
             continue
         # Without rescaling, the range check stops whatever is not a loss.
         if row_names or (rescale and column.may_be_index()):
             raise InputError(
-                f"{file}, {layout.describe(position)}: this could be an index or an arm; "
+                f"{file}, {outline.describe(position)}: this could be an index or an arm; "
                 f"pass {option_to_skip(position)} to leave it out, or index=False to keep it"
             )
         arms.append(i)

@@ -11,7 +11,7 @@ from typing import Any
 from arena_adversaries.table_file.body import Body
 from arena_adversaries.table_file.cells import is_number, number
 from arena_adversaries.table_file.columns import Values
-from arena_adversaries.table_file.header import Layout
+from arena_adversaries.table_file.header import Outline
 from arena_adversaries.table_file.missing import suspect_codes
 from arena_adversaries.table_file.words import shortened
 
@@ -27,14 +27,14 @@ _OUTCOME_NAME = re.compile(
 _DATES_COMPARED, _COLUMNS_TRIED, _DATE_LENGTH = 25, 10, 60
 
 
-def about_a_log(layout: Layout) -> str | None:
+def about_a_log(outline: Outline) -> str | None:
     """A column that names an arm, beside one that holds its outcome."""
-    outcomes = filter(_OUTCOME_NAME.fullmatch, layout.names)
+    outcomes = filter(_OUTCOME_NAME.fullmatch, outline.names)
     arms = (
         name
-        for column, name in enumerate(layout.names)
+        for column, name in enumerate(outline.names)
         if _ARM_NAME.fullmatch(name)
-        and all((number(cell, ".") or 0.0).is_integer() for cell in layout.filled(column))
+        and all((number(cell, ".") or 0.0).is_integer() for cell in outline.filled(column))
     )
     if not ((outcome := next(outcomes, None)) and (arm := next(arms, None))):
         return None
@@ -57,7 +57,7 @@ def about_codes(values: Values) -> str | None:
 
 def about_dates(body: Body, others: Sequence[int], *, reverse: bool) -> str | None:
     """Whether time runs backwards, by the first of the index and the `others` that tells."""
-    for cells in (body.index, *map(body.layout.filled, others[:_COLUMNS_TRIED])):
+    for cells in (body.index, *map(body.outline.filled, others[:_COLUMNS_TRIED])):
         cells = cells[:: len(cells) // _DATES_COMPARED + 1]
         directions = set(map(_direction, _as_times(cells))) - {0}
         if directions == {1 if reverse else -1}:

@@ -22,7 +22,7 @@ TELLING_ROUNDS = 8
 
 
 @dataclass(frozen=True)
-class Layout:
+class Outline:
     width: int
     names: list[str]  # one a column, or none if there is no header
     sample: list[Row]  # the first rows of data
@@ -43,7 +43,7 @@ class Layout:
         return f"column {column} (counting from 0)"
 
 
-def find_layout(sheet: Sheet, *, header: bool | None, rescale: bool) -> Layout:
+def find_outline(sheet: Sheet, *, header: bool | None, rescale: bool) -> Outline:
     grid = _Grid.of(sheet)
     start = next((i for i, row in enumerate(sheet.sample) if grid.is_mostly_numbers(row)), 0)
     above, body = sheet.sample[:start], sheet.sample[start:]
@@ -127,14 +127,14 @@ class _Grid:
         return any(re.search(r"[^\W\d]{2}", cell) for cell in row.cells)
 
 
-def _under(header: Row, sheet: Sheet, grid: _Grid) -> Layout:
+def _under(header: Row, sheet: Sheet, grid: _Grid) -> Outline:
     body = [row for row in sheet.sample if row.line > header.line]
     if not body:
         raise sheet.error(header.line, "there is no data below this header")
     short = len(header.cells) == grid.width - 1
     width = max(grid.width, header.width)
     names = [""] * short + [" ".join(header.cell(i).split()) for i in range(width - short)]
-    return Layout(width, names, body, short_header=short, titles=sheet.sample.index(header))
+    return Outline(width, names, body, short_header=short, titles=sheet.sample.index(header))
 
 
 def _levels(above: list[Row], body: list[Row], grid: _Grid) -> list[Row]:
@@ -149,18 +149,18 @@ def _levels(above: list[Row], body: list[Row], grid: _Grid) -> list[Row]:
     return [*levels, above[-1]] if len(levels) > 1 else []
 
 
-def _under_levels(header: list[Row], body: list[Row], grid: _Grid, titles: int) -> Layout:
+def _under_levels(header: list[Row], body: list[Row], grid: _Grid, titles: int) -> Outline:
     *levels, index = header
     names = joined_levels([row.cells[1 : grid.width] for row in levels])
-    return Layout(grid.width, [index.cell(0), *names], body, titles=titles)
+    return Outline(grid.width, [index.cell(0), *names], body, titles=titles)
 
 
-def _headerless(sheet: Sheet, grid: _Grid, body: list[Row]) -> Layout:
+def _headerless(sheet: Sheet, grid: _Grid, body: list[Row]) -> Outline:
     comment, titles = sheet.comment_above(body[0].line), len(sheet.sample) - len(body)
     for names in comment.split(sheet.separator), comment.split(","), comment.split():
         if comment and len(names) == grid.width and all(names):
-            return Layout(grid.width, [name.strip() for name in names], body, titles=titles)
-    return Layout(grid.width, [], body, titles=titles)
+            return Outline(grid.width, [name.strip() for name in names], body, titles=titles)
+    return Outline(grid.width, [], body, titles=titles)
 
 
 def _refuse_second_header(sheet: Sheet, grid: _Grid, named: list[Row]) -> None:

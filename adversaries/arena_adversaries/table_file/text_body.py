@@ -18,7 +18,7 @@ from arena_adversaries.table_file.cells import (
     numbers,
 )
 from arena_adversaries.table_file.columns import option_to_skip
-from arena_adversaries.table_file.header import Layout, find_layout
+from arena_adversaries.table_file.header import Outline, find_outline
 from arena_adversaries.table_file.options import Options
 from arena_adversaries.table_file.sheet import COMMENT_MARKS, SPACES, Row, Sheet
 from arena_adversaries.table_file.words import counted, drop_or_mend, no_number
@@ -30,15 +30,15 @@ _BATCH_ROWS = 250
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
 
-def _find_decimal(sheet: Sheet, layout: Layout, columns: list[int]) -> str:
+def _find_decimal(sheet: Sheet, outline: Outline, columns: list[int]) -> str:
     """The decimal mark that most cells use. 1,234 alone does not tell."""
-    cells = [row.cell(column) for row in layout.sample for column in columns]
+    cells = [row.cell(column) for row in outline.sample for column in columns]
     # Only a cell with a comma can show that mark, and only one with a point the other.
     marked = [cell for cell in cells if "." in cell or "," in cell]
     marks = marks_shown(marked)
     if shown := Counter(marks if "," in "".join(marked) else islice(marks, 1)):
         return shown.most_common(1)[0][0]
-    lines = (row.line for row in layout.sample for _ in columns)
+    lines = (row.line for row in outline.sample for _ in columns)
     for line, cell in zip(lines, cells, strict=True) if marked else ():
         # Only where semicolons separate the cells is a point likely to group thousands.
         if number(cell, ".") != number(cell, ",") and ("," in cell or sheet.separator == ";"):
@@ -53,14 +53,14 @@ class TextBody:
 
     def __init__(self, sheet: Sheet, options: Options, left_out: Sequence[str] = ()) -> None:
         self.name, self.sheet, self._options = sheet.name, sheet, options
-        layout = find_layout(sheet, header=options.header, rescale=options.rescale)
-        self.layout = replace(layout, sample=layout.sample[: options.rows])
+        outline = find_outline(sheet, header=options.header, rescale=options.rescale)
+        self.outline = replace(outline, sample=outline.sample[: options.rows])
         self.left_out = list(left_out)
-        if layout.titles:
-            self.left_out.append(f"{counted(layout.titles, 'line')} above the table")
+        if outline.titles:
+            self.left_out.append(f"{counted(outline.titles, 'line')} above the table")
 
     def read(self, columns: list[int], rounds: int | None) -> NDArray[np.float64]:
-        self._decimal = self._options.decimal or _find_decimal(self.sheet, self.layout, columns)
+        self._decimal = self._options.decimal or _find_decimal(self.sheet, self.outline, columns)
         plain = self._read_plain(columns, rounds)
         return self._read_any(columns, rounds) if plain is None else plain
 
@@ -69,11 +69,11 @@ class TextBody:
         return self._place(row, column), row.cell(column).strip()
 
     def _rows(self) -> Iterator[Row]:
-        return self.sheet.rows(self.layout.sample[0].line)
+        return self.sheet.rows(self.outline.sample[0].line)
 
     def _read_plain(self, columns: list[int], rounds: int | None) -> NDArray[np.float64] | None:
         """numpy's reader is over twice as fast, for a faultless table with a row on every line."""
-        first, separator = self.layout.sample[0].line, self.sheet.separator
+        first, separator = self.outline.sample[0].line, self.sheet.separator
         lines = list(self.sheet.lines_from(first))
         while not lines[-1]:
             lines.pop()
@@ -82,7 +82,7 @@ class TextBody:
             return None
         # A field for every column makes numpy check each row's length, which usecols would not.
         arms = set(columns)
-        fields = [(str(i), "f8" if i in arms else "U1") for i in range(self.layout.width)]
+        fields = [(str(i), "f8" if i in arms else "U1") for i in range(self.outline.width)]
         delimiter = None if separator == SPACES else separator
         try:
             rows = np.loadtxt(
@@ -99,7 +99,7 @@ class TextBody:
     def _read_any(self, columns: list[int], rounds: int | None) -> NDArray[np.float64]:
         rows = islice(self._rows(), rounds)
         blocks = []
-        first = last = self.layout.sample[0]
+        first = last = self.outline.sample[0]
         while batch := list(islice(rows, _BATCH_ROWS)):
             blocks.append(self._convert(batch, columns))
             last = batch[-1]
@@ -109,7 +109,7 @@ class TextBody:
         return np.concatenate(blocks)
 
     def _convert(self, batch: list[Row], columns: list[int]) -> NDArray[np.float64]:
-        width, missing = self.layout.width, self._options.missing_texts
+        width, missing = self.outline.width, self._options.missing_texts
         even = [row.cells if len(row.cells) == width else self._evened(row) for row in batch]
         by_column = list(zip(*even, strict=True))
         block = np.column_stack([numbers(by_column[column], self._decimal) for column in columns])
@@ -122,7 +122,7 @@ class TextBody:
         return block
 
     def _evened(self, row: Row) -> list[str]:
-        width = self.layout.width
+        width = self.outline.width
         if "".join(row.cells[width:]).strip():
             self._refuse_second_table(row)
             raise self.sheet.error(
@@ -135,7 +135,7 @@ class TextBody:
     def _refuse_summary(self, last: Row) -> None:
         for column, cell in enumerate(last.cells):
             word = cell.strip()
-            if _SUMMARY.fullmatch(word) and self.layout.filled(column).count(word) <= 1:
+            if _SUMMARY.fullmatch(word) and self.outline.filled(column).count(word) <= 1:
                 raise self.sheet.error(
                     last.line, f'"{word}" marks a summary, not a round; delete this row'
                 )
@@ -156,7 +156,7 @@ class TextBody:
     def _is_heading(self, row: Row) -> bool:
         """Whether `row` is the header again, or words alone after a gap."""
         cells = [cell.strip() for cell in row.cells]
-        if cells == self.layout.names:
+        if cells == self.outline.names:
             return True
         return self.sheet.is_blank(row.line - 1) and not any(
             is_number(cell) or is_placeholder(cell) or is_date(cell) for cell in cells
@@ -171,12 +171,12 @@ class TextBody:
         return InputError(f"{self._place(row, column)}: {problem}")
 
     def _way_out(self, row: Row, column: int) -> str:
-        sample = self.layout.sample
+        sample = self.outline.sample
         if 2 * sum(is_number(other.cell(column)) for other in sample) < len(sample):
             return f"if this column is not an arm, pass {option_to_skip(column)}"
-        if row.line == sample[0].line and not self.layout.names:
+        if row.line == sample[0].line and not self.outline.names:
             return 'correct it, or pass header=True for a header, or start a title with "# "'
         return drop_or_mend(row.cell(column).strip())
 
     def _place(self, row: Row, column: int) -> str:
-        return f"{self.name} line {row.line}, {self.layout.describe(column)}"
+        return f"{self.name} line {row.line}, {self.outline.describe(column)}"

@@ -11,7 +11,7 @@ from arena_server.model.results import Result
 from arena_server.referee import most_lanes
 from arena_server.scheduling.job import MAX_LANES, Job
 from arena_server.scheduling.scheduler import Scheduler
-from arena_server.seating.drivers import Host, InProcess
+from arena_server.seating.drivers import Driver, InProcess
 from arena_server.strategies import Strategy, load
 from arena_server.strategies.entries import enter
 from arena_server.tournaments.play import Series
@@ -31,10 +31,10 @@ def legal(spec: Spec, rules: Rules) -> bool:
 
 class Matches:
     def __init__(
-        self, entry: Entry, learner: Strategy, lanes: bool, host: Host, scheduler: Scheduler
+        self, entry: Entry, learner: Strategy, lanes: bool, driver: Driver, scheduler: Scheduler
     ) -> None:
         self._entry, self._learner, self._lanes = entry, learner, lanes
-        self._host, self._scheduler = host, scheduler
+        self._driver, self._scheduler = driver, scheduler
 
     def play(self, specs: Sequence[Spec], rules: Rules, key: str, replicates: int) -> list[Series]:
         lanes = min(most_lanes(rules), MAX_LANES) if self._lanes else 1
@@ -59,5 +59,5 @@ class Matches:
             learner=self._learner,
             adversary=adversary,
             replicates=range(replicates),
-            host=self._host,
+            driver=self._driver,
         )

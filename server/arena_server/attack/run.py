@@ -13,14 +13,14 @@ from arena_proto.needs import Settings
 from arena_proto.rules import LEARNER, Rules
 from arena_proto.spec import Spec
 from arena_server.attack.matches import Matches, legal
-from arena_server.attack.search import rungs, search
+from arena_server.attack.search import search, stages_for
 from arena_server.model.pairings import Played
 from arena_server.model.results import Result
 from arena_server.referee.setup import new_key
 from arena_server.scheduling.planner import check_counts
-from arena_server.scheduling.scheduler import Scheduler, Watcher, cores
+from arena_server.scheduling.scheduler import Progress, Scheduler, cores
 from arena_server.scheduling.workers import Pool, ThisProcess
-from arena_server.seating.drivers import choose_host
+from arena_server.seating.drivers import choose_driver
 from arena_server.standings import Cell, Interval
 from arena_server.strategies import Recipe
 from arena_server.strategies.entries import enter
@@ -72,7 +72,7 @@ def attack(
     workers: int | None = None,
     move_seconds: float | None = None,
     in_process: bool = False,
-    progress: Watcher | None = None,
+    progress: Progress | None = None,
     **rules: Any,
 ) -> Attack:
     """Search for `budget` rounds under the `rules` that `play` takes, and measure the winner.
@@ -83,12 +83,12 @@ def attack(
     check_counts(replicates=replicates, workers=workers)
     entry, strategy = enter(LEARNER, learner, Path())
     needs_process = strategy.has_code or move_seconds is not None
-    host = choose_host(in_process or not needs_process, move_seconds)
-    [hello] = host.greet([strategy])
+    driver = choose_driver(in_process or not needs_process, move_seconds)
+    [hello] = driver.greet([strategy])
     if hello.failure:
         raise InputError(hello.failure.reason)
     game = Settings(**rules).resolve(hello.needs, entry.label)
-    plan = rungs(game, hello.needs.horizon, _budget(budget, game.horizon))
+    stages = stages_for(game, hello.needs.horizon, _budget(budget, game.horizon))
     key = new_key() if seed is None else str(seed)
 
     def searched(horizon: int) -> int:
@@ -96,13 +96,13 @@ def attack(
         return (8 if hello.lanes else 2) * (2 if horizon == game.horizon else 1)
 
     total = replicates * game.horizon + sum(
-        r.trials * r.horizon * searched(r.horizon) for r in plan
+        r.candidates * r.horizon * searched(r.horizon) for r in stages
     )
     tried: set[str] = set()
     workers = workers or cores()
     with closing(ThisProcess() if workers == 1 else Pool(workers)) as pool:
         scheduler = Scheduler(pool, lambda played: progress(played, total) if progress else None)
-        matches = Matches(entry, strategy, hello.lanes, host, scheduler)
+        matches = Matches(entry, strategy, hello.lanes, driver, scheduler)
 
         def measure(specs: Sequence[Spec], short: Rules) -> list[list[Result]]:
             tried.update(map(str, specs))
@@ -112,7 +112,7 @@ def attack(
             return [list(series.matches) for series in played]
 
         rng = np.random.default_rng([0, *key.encode()])
-        best, *_ = search(game, plan, lambda spec: legal(spec, game), measure, rng)
+        best, *_ = search(game, stages, lambda spec: legal(spec, game), measure, rng)
         [series] = matches.play([best.spec], game, key, replicates)
     return Attack(series, len(tried))
 

@@ -31,22 +31,22 @@ _LEAST_POPULATION = 5  # scipy's
 
 
 @dataclass(frozen=True)
-class Rung:
+class Stage:
     horizon: int
-    trials: int
+    candidates: int
 
 
-def rungs(rules: Rules, accepted: Range, budget: int) -> list[Rung]:
+def stages_for(rules: Rules, accepted: Range, budget: int) -> list[Stage]:
     """Up to four horizons that end in the full one, with equal shares of `budget` rounds."""
     memory = rules.memory if isinstance(rules.memory, int) else 0
     shortest = max(500, 50 * (rules.arms + rules.span + memory), accepted.least or 0)
     shorter = [rules.horizon // _STEP**power for power in (3, 2, 1)]
     horizons = [horizon for horizon in shorter if horizon >= shortest] + [rules.horizon]
-    plan = []
+    stages = []
     for remaining, horizon in reversed(list(enumerate(horizons, start=1))):
-        plan.append(Rung(horizon, budget // remaining // (horizon + _SETUP_ROUNDS)))
-        budget -= plan[-1].trials * (horizon + _SETUP_ROUNDS)
-    return [rung for rung in reversed(plan) if rung.trials]
+        stages.append(Stage(horizon, budget // remaining // (horizon + _SETUP_ROUNDS)))
+        budget -= stages[-1].candidates * (horizon + _SETUP_ROUNDS)
+    return [stage for stage in reversed(stages) if stage.candidates]
 
 
 @dataclass(frozen=True)
@@ -61,38 +61,38 @@ class Tried:
 
 def search(
     rules: Rules,
-    plan: Sequence[Rung],
+    stages: Sequence[Stage],
     legal: Callable[[Spec], bool],
     measure: Measure,
     rng: np.random.Generator,
 ) -> list[Tried]:
     """The adversaries of the last rung, most hurtful first."""
     # Enough to fill the first rung though some are illegal under the rules, and some the same.
-    sample = qmc.Halton(len(Point._fields), seed=rng).random(20 * plan[0].trials + 100)
+    sample = qmc.Halton(len(Point._fields), seed=rng).random(20 * stages[0].candidates + 100)
     fresh = [Point(*row) for row in sample.tolist()]
     ranked: list[Tried] = []
-    for rung in plan:
-        trials = _Trials(rules, rung, legal, measure)
-        evolving = rung.trials // 3 if rung.trials >= 3 * _LEAST_POPULATION else 0
-        trials.run(chain(_promoted(ranked, rules), fresh), rung.trials - evolving)
-        if evolving and len(trials.ranked()) >= _LEAST_POPULATION:
-            _evolve(trials, max(_LEAST_POPULATION, evolving // 4), rng)
-        ranked = trials.ranked()
+    for stage in stages:
+        candidates = _Candidates(rules, stage, legal, measure)
+        evolving = stage.candidates // 3 if stage.candidates >= 3 * _LEAST_POPULATION else 0
+        candidates.run(chain(_promoted(ranked, rules), fresh), stage.candidates - evolving)
+        if evolving and len(candidates.ranked()) >= _LEAST_POPULATION:
+            _evolve(candidates, max(_LEAST_POPULATION, evolving // 4), rng)
+        ranked = candidates.ranked()
     return ranked
 
 
-class _Trials:
+class _Candidates:
     """One rung's measurements. No spec is played twice, and none past the rung's share."""
 
     def __init__(
-        self, rules: Rules, rung: Rung, legal: Callable[[Spec], bool], measure: Measure
+        self, rules: Rules, stage: Stage, legal: Callable[[Spec], bool], measure: Measure
     ) -> None:
-        self._rules, self._rung, self._legal, self._measure = rules, rung, legal, measure
+        self._rules, self._stage, self._legal, self._measure = rules, stage, legal, measure
         self._tried: dict[str, Tried] = {}
 
     @property
     def left(self) -> int:
-        return self._rung.trials - len(self._tried)
+        return self._stage.candidates - len(self._tried)
 
     def run(self, points: Iterable[Point], most: int) -> None:
         new: dict[str, tuple[Point, Spec]] = {}
@@ -102,7 +102,7 @@ class _Trials:
             spec = adversary(point, self._rules)
             if str(spec) not in self._tried and self._legal(spec):
                 new.setdefault(str(spec), (point, spec))
-        short = replace(self._rules, horizon=self._rung.horizon)
+        short = replace(self._rules, horizon=self._stage.horizon)
         measured = self._measure([spec for _, spec in new.values()], short)
         for (name, (point, spec)), results in zip(new.items(), measured, strict=True):
             curve = np.mean([result.curve for result in results], axis=0)
@@ -150,21 +150,21 @@ def _varied(ranked: Sequence[Tried], merit: Callable[[Tried], float]) -> list[Po
     return [point for _, point in sorted(order, reverse=True)]
 
 
-def _evolve(trials: _Trials, size: int, rng: np.random.Generator) -> None:
+def _evolve(candidates: _Candidates, size: int, rng: np.random.Generator) -> None:
     def cost(population: Floats) -> Floats:
         points = [Point(*column) for column in population.T.tolist()]
-        trials.run(points, trials.left)
-        return -np.array([trials.promise(point) for point in points])
+        candidates.run(points, candidates.left)
+        return -np.array([candidates.promise(point) for point in points])
 
     def spent(intermediate_result: Any) -> bool:
-        return trials.left == 0
+        return candidates.left == 0
 
     # The stubs know neither a vectorised cost nor a callback that stops the search.
     evolve: Any = differential_evolution
     evolve(
         cost,
         [(0, 1)] * len(Point._fields),
-        init=np.array([tried.point for tried in trials.ranked()[:size]]),
+        init=np.array([tried.point for tried in candidates.ranked()[:size]]),
         callback=spent,
         maxiter=50,
         tol=0,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena_proto.arrays import Bools, Ints
-from arena_server.check.sparring import Taped
+from arena_server.check.checked_bot import TracedMatch
 from arena_server.referee.charges import switched
 
 # An honest adversary may keep a running total of its window, which rounds differently.
@@ -15,20 +15,20 @@ TOLERANCE = 1e-9
 _RUNS_SHOWN = 8
 
 
-def learner_difference(one: Taped, other: Taped) -> str | None:
+def learner_difference(one: TracedMatch, other: TracedMatch) -> str | None:
     """Where a learner that had seen the same sums first played differently, if it did."""
-    if (t := _first(switched(one.tape.actions, other.tape.actions))) is None:
+    if (t := _first(switched(one.trace.actions, other.trace.actions))) is None:
         return None
-    played = [_action(match.tape.actions[t]) for match in (one, other)]
+    played = [_action(match.trace.actions[t]) for match in (one, other)]
     return f"in round {t:,} it played {played[0]} in one match and {played[1]} in the other"
 
 
-def adversary_difference(one: Taped, other: Taped) -> str | None:
+def adversary_difference(one: TracedMatch, other: TracedMatch) -> str | None:
     """Where an adversary that had seen the same actions first answered differently, if it did."""
-    alike = slice(_first(switched(one.tape.actions, other.tape.actions)))
+    alike = slice(_first(switched(one.trace.actions, other.trace.actions)))
     for what, first, second in (
-        ("the loss", one.tape.losses, other.tape.losses),
-        ("the sum", one.tape.sums, other.tape.sums),
+        ("the loss", one.trace.losses, other.trace.losses),
+        ("the sum", one.trace.sums, other.trace.sums),
     ):
         if (t := _first(first[alike] != second[alike])) is not None:
             return f"{what} in round {t:,} was {first[t]} in one match and {second[t]} in the other"
@@ -38,7 +38,7 @@ def adversary_difference(one: Taped, other: Taped) -> str | None:
     return None
 
 
-def score_difference(whole: Taped, cut: Taped) -> str | None:
+def score_difference(whole: TracedMatch, cut: TracedMatch) -> str | None:
     """How a learner's lanes fared differently once the sums of its holds were cut, if they did."""
     scores = [[(r.loss, r.switches) for r in match.results] for match in (whole, cut)]
     if not (changed := sum(one != other for one, other in zip(*scores, strict=True))):
@@ -49,33 +49,33 @@ def score_difference(whole: Taped, cut: Taped) -> str | None:
     )
 
 
-def same_window(one: Taped, other: Taped) -> Ints:
+def same_window(one: TracedMatch, other: TracedMatch) -> Ints:
     """The unsettled rounds in which the two histories differ, but only outside the window."""
-    actions, memory = one.tape.actions, one.rules.window
+    actions, memory = one.trace.actions, one.rules.window
     rounds = np.arange(len(actions))
-    parted = _latest(switched(actions, other.tape.actions))
+    parted = _latest(switched(actions, other.trace.actions))
     moved = _latest(np.append(False, switched(actions[:-1], actions[1:])))
     return rounds[(parted >= 0) & (parted < rounds - memory) & (moved > rounds - memory)]
 
 
-def long_memory(one: Taped, other: Taped) -> tuple[str, str] | None:
+def long_memory(one: TracedMatch, other: TracedMatch) -> tuple[str, str] | None:
     """The first loss that depended on an action outside the window, and the two histories."""
     rounds = same_window(one, other)
-    found = _first(np.abs(one.tape.losses - other.tape.losses)[rounds] > TOLERANCE)
+    found = _first(np.abs(one.trace.losses - other.trace.losses)[rounds] > TOLERANCE)
     if found is None:
         return None
     t = int(rounds[found])
     start = t - one.rules.window
-    parted = _latest(switched(one.tape.actions, other.tape.actions))[t]
+    parted = _latest(switched(one.trace.actions, other.trace.actions))[t]
     histories = [
-        f"{_runs(m.tape.actions[:start])} [{_runs(m.tape.actions[start : t + 1])}]"
+        f"{_runs(m.trace.actions[:start])} [{_runs(m.trace.actions[start : t + 1])}]"
         for m in (one, other)
     ]
     width = max(map(len, histories))
     evidence = [
         f"The histories to round {t:,}, with the window in brackets; 2×5 is five rounds of 2:",
         *(
-            f"  {history:>{width}}  cost {match.tape.losses[t]:.10g}"
+            f"  {history:>{width}}  cost {match.trace.losses[t]:.10g}"
             for history, match in zip(histories, (one, other), strict=True)
         ),
     ]

@@ -11,12 +11,12 @@ from arena_proto.errors import InputError
 from arena_proto.messages import Hello
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_proto.spec import Spec, parse
-from arena_server.check.sparring import with_losses
-from arena_server.seating.drivers import Host
+from arena_server.check.checked_bot import with_losses
+from arena_server.seating.drivers import Driver
 from arena_server.strategies import Recipe, Strategy, load
 
 
-def find_seat(recipe: Recipe, folder: Path, host: Host) -> tuple[Strategy, Hello]:
+def find_seat(recipe: Recipe, folder: Path, driver: Driver) -> tuple[Strategy, Hello]:
     """The bot in the first seat that it takes, or else in one where it crashes, and its hello.
 
     A delay comes back as an adversary, with losses to split.
@@ -26,7 +26,7 @@ def find_seat(recipe: Recipe, folder: Path, host: Host) -> tuple[Strategy, Hello
         strategy = load(seat, candidate, folder)
         # A program's complaint at being offered the wrong seat would only mislead.
         with redirect_stderr(io.StringIO()) as said:
-            [hello] = host.greet([strategy])
+            [hello] = driver.greet([strategy])
         if not hello.failure:
             return strategy, hello
         if hello.failure.bad_input:

@@ -11,12 +11,12 @@ from arena_proto.messages import Hello
 from arena_proto.needs import Settings
 from arena_proto.rules import LEARNER, UNBOUNDED
 from arena_server.check import advice, compare
+from arena_server.check.checked_bot import CheckedBot, TracedMatch
 from arena_server.check.edges import edges, main_rules
-from arena_server.check.sparring import Sparring, Taped
 from arena_server.check.verdict import Finding, Verdict
 from arena_server.referee import SharedStreamFault, TooManyLanes, most_lanes
 from arena_server.referee.setup import new_key
-from arena_server.seating.drivers import Host
+from arena_server.seating.drivers import Driver
 from arena_server.standings import text
 from arena_server.strategies import Strategy
 
@@ -28,13 +28,13 @@ _FEWEST_LANES, _MOST_LANES, _LANE_CALLS = 3, 64, 250_000
 _SAME = Finding(SEED, "passed", "the same match in a fresh process")
 _UNSEEDED = Finding(MEMORY, "untried", "it must first play the same match twice")
 
-Difference = Callable[[Taped, Taped], str | None]
+Difference = Callable[[TracedMatch, TracedMatch], str | None]
 
 
 def check(
     strategy: Strategy,
     settings: Settings,
-    host: Host,
+    driver: Driver,
     *,
     brief: bool = False,
     seed: str | None = None,
@@ -45,47 +45,49 @@ def check(
     A `brief` check plays two short matches, on one lane. `hello` saves starting the bot to hear
     it again. Raises an `InputError` if the bot cannot be built, or its needs refuse the rules.
     """
-    sparring = Sparring(strategy, host, new_key() if seed is None else seed)
-    hello = hello or host.greet([strategy])[0]
-    return Verdict(strategy.seat, tuple(_probes(sparring, hello, settings, brief)), sparring.key)
+    checked = CheckedBot(strategy, driver, new_key() if seed is None else seed)
+    hello = hello or driver.greet([strategy])[0]
+    return Verdict(strategy.seat, tuple(_probes(checked, hello, settings, brief)), checked.key)
 
 
-def _probes(sparring: Sparring, hello: Hello, settings: Settings, brief: bool) -> Iterator[Finding]:
-    seat, needs = sparring.strategy.seat, hello.needs
+def _probes(
+    checked: CheckedBot, hello: Hello, settings: Settings, brief: bool
+) -> Iterator[Finding]:
+    seat, needs = checked.strategy.seat, hello.needs
     if failure := hello.failure:
         if failure.bad_input:
             raise InputError(failure.reason)
-        silent = sparring.strategy.spec.name == "program" and not failure.details
+        silent = checked.strategy.spec.name == "program" and not failure.details
         way_out = advice.HELLO if silent else advice.FOR_KIND[failure.kind]
         summary = _slow_start(failure.reason) if failure.kind == "slow_start" else failure.reason
         yield Finding(START, "failed", summary, failure.details, way_out)
         return
     rules = main_rules(seat, needs, settings, brief)
-    first = sparring.play(rules)
+    first = checked.play(rules)
     if first.fault:
-        yield _blame(sparring, first)
+        yield _blame(checked, first)
         return
     yield _played(MATCH, first)
     yield Finding(CLOCK, "passed", f"{first.seconds:.1f} s, with both bots' start and the referee")
-    lanes = _lane_count(sparring, first) if hello.lanes and not brief else 1
+    lanes = _lane_count(checked, first) if hello.lanes and not brief else 1
     if seat == LEARNER:
         yield _sums(first)
-        yield from _repeat(sparring, first, compare.learner_difference, lanes)
+        yield from _repeat(checked, first, compare.learner_difference, lanes)
     elif brief and rules.memory not in (0, UNBOUNDED):
-        yield from _brief_audit(sparring, first)
+        yield from _brief_audit(checked, first)
     else:
-        audit = _audit(sparring, first)
+        audit = _audit(checked, first)
         # A loss that remembers too much also tends to notice where lanes cut its turns.
         lanes = 1 if audit.outcome == "failed" else lanes
-        same, *in_lanes = _repeat(sparring, first, compare.adversary_difference, lanes)
+        same, *in_lanes = _repeat(checked, first, compare.adversary_difference, lanes)
         unseeded = same.outcome == "failed" and audit.outcome == "failed"
         yield from [same, *in_lanes, _UNSEEDED if unseeded else audit]
     if not brief:
         for name, edge, hint in edges(rules, needs, settings):
-            yield _played(name, sparring.play(edge), hint)
+            yield _played(name, checked.play(edge), hint)
 
 
-def _played(probe: str, match: Taped, hint: str = "") -> Finding:
+def _played(probe: str, match: TracedMatch, hint: str = "") -> Finding:
     rules = text.settings(match.rules.to_dict())
     if not (fault := match.fault):
         return Finding(probe, "passed", rules)
@@ -106,66 +108,66 @@ def _slow_start(reason: str) -> str:
     return f"too slow to start: it {reason}"
 
 
-def _blame(sparring: Sparring, match: Taped) -> Finding:
+def _blame(checked: CheckedBot, match: TracedMatch) -> Finding:
     """The first match's fault, laid to large sums if it does not happen without them."""
     assert match.fault
-    suspect = sparring.strategy.seat == LEARNER and match.tape.sums.max() > 1
+    suspect = checked.strategy.seat == LEARNER and match.trace.sums.max() > 1
     if (
         suspect
         and match.fault.kind not in advice.SLOW
-        and not sparring.play(match.rules, _CALM).fault
+        and not checked.play(match.rules, _CALM).fault
     ):
         return _played(SUMS, match, advice.SUMS)
     return _played(MATCH, match)
 
 
-def _sums(match: Taped) -> Finding:
-    if (largest := match.tape.sums.max()) > 1:
+def _sums(match: TracedMatch) -> Finding:
+    if (largest := match.trace.sums.max()) > 1:
         return Finding(SUMS, "passed", f"up to {largest:.3g}")
     return Finding(SUMS, "untried", "none arose under these rules")
 
 
-def _lane_count(sparring: Sparring, first: Taped) -> int:
+def _lane_count(checked: CheckedBot, first: TracedMatch) -> int:
     """As many lanes as a bot in the simple form can play in some seconds."""
     rules = first.rules
-    if sparring.strategy.seat == LEARNER:
-        calls = first.tape.turns + rules.horizon // 10  # Those to observe are the lighter.
+    if checked.strategy.seat == LEARNER:
+        calls = first.trace.turns + rules.horizon // 10  # Those to observe are the lighter.
     else:
         calls = 10 * rules.horizon * (1 + (rules.arms or 4))  # Those to losses are the heavier.
     return min(max(_LANE_CALLS // calls, _FEWEST_LANES), _MOST_LANES, most_lanes(rules))
 
 
 def _repeat(
-    sparring: Sparring, first: Taped, difference: Difference, lanes: int
+    checked: CheckedBot, first: TracedMatch, difference: Difference, lanes: int
 ) -> Iterator[Finding]:
     """Play `first` again. If it comes out the same beside other lanes, it would alone too."""
-    findings = list(_in_lanes(sparring, first, difference, lanes)) if lanes > 1 else []
+    findings = list(_in_lanes(checked, first, difference, lanes)) if lanes > 1 else []
     settled = findings and all(finding.outcome != "failed" for finding in findings)
-    same = _SAME if settled else _same(first, sparring.play(first.rules), difference)
+    same = _SAME if settled else _same(first, checked.play(first.rules), difference)
     yield same
     if same.outcome == "passed":
         yield from findings
 
 
 def _in_lanes(
-    sparring: Sparring, first: Taped, difference: Difference, lanes: int
+    checked: CheckedBot, first: TracedMatch, difference: Difference, lanes: int
 ) -> Iterator[Finding]:
-    rules, strategy = first.rules, sparring.strategy
+    rules, strategy = first.rules, checked.strategy
     probe = LANES
     try:
-        whole = sparring.play(rules, lanes=lanes)
+        whole = checked.play(rules, lanes=lanes)
         # A program's own code reads the wire, and a learner that never holds has nothing to cut.
         in_python = strategy.seat == LEARNER and strategy.spec.name != "program"
-        if in_python and whole.tape.turns < rules.horizon:
+        if in_python and whole.trace.turns < rules.horizon:
             probe = CALLS
-            if found := compare.score_difference(whole, sparring.unevenly().play(rules, 0, lanes)):
+            if found := compare.score_difference(whole, checked.unevenly().play(rules, 0, lanes)):
                 # More lanes make shorter messages, so this could fail the other probe too.
                 yield Finding(CALLS, "failed", found, advice=advice.CALLS)
                 return
             yield Finding(CALLS, "passed", "the same matches with each hold's sums cut in pieces")
     except TooManyLanes as crowded:
         if crowded.fit > 1:
-            yield from _in_lanes(sparring, first, difference, crowded.fit)
+            yield from _in_lanes(checked, first, difference, crowded.fit)
         return
     except SharedStreamFault as fault:
         foul = fault.foul
@@ -181,32 +183,32 @@ def _in_lanes(
         yield Finding(LANES, "passed", f"the same match beside {lanes - 1} other replicates")
 
 
-def _same(first: Taped, again: Taped, difference: Difference) -> Finding:
+def _same(first: TracedMatch, again: TracedMatch, difference: Difference) -> Finding:
     if again.fault:
         return _played(SEED, again, advice.SEED)
     found = difference(first, again)
     return Finding(SEED, "failed", found, advice=advice.SEED) if found else _SAME
 
 
-def _audit(sparring: Sparring, first: Taped) -> Finding:
+def _audit(checked: CheckedBot, first: TracedMatch) -> Finding:
     if first.rules.memory == 0:
         return Finding(MEMORY, "passed", "at memory 0 the referee holds every loss to the baseline")
     if first.rules.memory == UNBOUNDED:
         return Finding(MEMORY, "untried", "the memory is unbounded")
-    return _windows([first, *(sparring.play(first.rules, variant) for variant in (1, 2))])
+    return _windows([first, *(checked.play(first.rules, variant) for variant in (1, 2))])
 
 
-def _brief_audit(sparring: Sparring, first: Taped) -> Iterator[Finding]:
+def _brief_audit(checked: CheckedBot, first: TracedMatch) -> Iterator[Finding]:
     """One more match serves both probes, since the histories have a common opening."""
-    other = sparring.play(first.rules, 1)
+    other = checked.play(first.rules, 1)
     audit = _windows([first, other])
-    again = other if audit.outcome != "failed" else sparring.play(first.rules)
+    again = other if audit.outcome != "failed" else checked.play(first.rules)
     same = _same(first, again, compare.adversary_difference)
     yield same
     yield audit if same.outcome == "passed" else _UNSEEDED
 
 
-def _windows(matches: list[Taped]) -> Finding:
+def _windows(matches: list[TracedMatch]) -> Finding:
     for match in matches:
         if match.fault:
             return _played(MEMORY, match)

@@ -12,7 +12,7 @@ from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.cli import options, remote
 
 if TYPE_CHECKING:
-    from arena_clients.lobby import Booking, Published
+    from arena_clients.lobby import Published, RemoteReservation
     from arena_server.strategies import Strategy
 
 
@@ -26,7 +26,7 @@ def connect(
         str | None, typer.Option(metavar="NAME", help="Meet the other bot that names this room.")
     ] = None,
     seat: Annotated[
-        remote.SeatName | None, typer.Option(help="Its seat.  [default: the first that it takes]")
+        Seat | None, typer.Option(help="Its seat.  [default: the first that it takes]")
     ] = None,
     replicates: Annotated[int, options.count("Matches to play, one after another.")] = 1,
     token: remote.Token = None,
@@ -46,15 +46,17 @@ def connect(
         print(f'Waiting for the other bot in the room "{room}".', file=sys.stderr, flush=True)
 
     check_counts(replicates=replicates)
-    host = remote.reach(server, token, tls, tls_roots)
-    offer = published(host)
-    strategy = _seated(spec, seat.value if seat else None, against, offer)
+    arena = remote.reach(server, token, tls, tls_roots)
+    offer = published(arena)
+    strategy = _seated(spec, seat, against, offer)
     matches = []
     for replicate in range(replicates):
-        with reserve(host, strategy.seat, against=against, room=room, waiting=waiting) as booking:
-            _play(strategy, booking)
-            matches.append(Result(replicate=replicate, **vars(booking.outcome())))
-    opponent, rules = booking.opponent or None, offer.rules.to_dict()
+        with reserve(
+            arena, strategy.seat, against=against, room=room, waiting=waiting
+        ) as reservation:
+            _play(strategy, reservation)
+            matches.append(Result(replicate=replicate, **vars(reservation.outcome())))
+    opponent, rules = reservation.opponent or None, offer.rules.to_dict()
     faults = dict.fromkeys(fault for match in matches for fault in match.faults)
     for details in dict.fromkeys(fault.details for fault in faults):
         sys.stderr.writelines(printable(line) + "\n" for line in details.splitlines())
@@ -97,7 +99,7 @@ def _seated(spec: str, seat: Seat | None, against: str | None, offer: "Published
     return strategy
 
 
-def _play(strategy: "Strategy", booking: "Booking") -> None:
+def _play(strategy: "Strategy", reservation: "RemoteReservation") -> None:
     """A Python bot plays in this process, where a debugger can reach it."""
     import asyncio
     from contextlib import redirect_stdout, suppress
@@ -110,9 +112,9 @@ def _play(strategy: "Strategy", booking: "Booking") -> None:
     from arena_server.seating.launch import Unconfined
 
     async def run_program() -> None:
-        async with Unconfined().launch(strategy, booking.ticket.to_environment()) as running:
+        async with Unconfined().launch(strategy, reservation.ticket.to_environment()) as running:
             # A program may send no pings of its own, and would then wait for ever.
-            while not (running.exit.done() or booking.lost):
+            while not (running.exit.done() or reservation.lost):
                 await asyncio.wait([running.exit], timeout=1)
 
     if strategy.spec.name == "program":
@@ -121,4 +123,4 @@ def _play(strategy: "Strategy", booking: "Booking") -> None:
     build = learner_bot if strategy.seat == LEARNER else adversary_bot
     # If the stream breaks, the reservation says why.
     with redirect_stdout(sys.stderr), suppress(grpc.RpcError):
-        asyncio.run(take_seat(booking.ticket, lambda: build(strategy.spec)))
+        asyncio.run(take_seat(reservation.ticket, lambda: build(strategy.spec)))

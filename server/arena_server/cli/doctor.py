@@ -27,32 +27,32 @@ def doctor(
     tls_roots: remote.TlsRoots = None,
 ) -> None:
     """Try what a host or an entrant needs on this machine. Exits 1 if anything fails."""
-    from arena_server.doctor.checks import Hosting, check_match
+    from arena_server.doctor.checks import HostMachine, check_match
     from arena_server.scheduling.planner import check_counts
     from arena_server.scheduling.scheduler import cores
     from arena_server.store import disk
 
     check_counts(workers=workers)
-    host = remote.reach(server, token, tls, tls_roots) if server else None
+    arena = remote.reach(server, token, tls, tls_roots) if server else None
     passed = [_try("match", check_match)]
-    if host and not (file or store or sandbox):
+    if arena and not (file or store or sandbox):
         _print("skipped", "hosting", "an entrant needs none of it; add --store DIR to try it")
     else:
-        hosting, folder = Hosting(file, store, sandbox, workers or cores()), store or Path()
+        machine, folder = HostMachine(file, store, sandbox, workers or cores()), store or Path()
         passed += [
-            _try("sandbox", hosting.check_sandbox),
-            _try("open files", hosting.check_open_files),
+            _try("sandbox", machine.check_sandbox),
+            _try("open files", machine.check_open_files),
             _try("store", lambda: disk.check_writing(folder)),
             _try("room", lambda: disk.check_room(folder)),
             _try("local disk", lambda: disk.check_local(folder)),
             _try("locks", lambda: disk.check_locks(folder)),
         ]
-    if host is None:
+    if arena is None:
         _print("skipped", "server", "name one with --server or ARENA_SERVER")
     else:
-        passed.append(reached := _try("server", lambda: _check_server(host)))
-        if reached and host.token:
-            passed.append(_try("token", lambda: _check_token(host)))
+        passed.append(reached := _try("server", lambda: _check_server(arena)))
+        if reached and arena.token:
+            passed.append(_try("token", lambda: _check_token(arena)))
         elif reached:
             _print("skipped", "token", "give yours with --token or ARENA_TOKEN")
         else:
@@ -60,16 +60,16 @@ def doctor(
     raise typer.Exit(not all(passed))
 
 
-def _check_server(host: "Remote") -> str:
+def _check_server(arena: "Remote") -> str:
     from arena_clients.lobby import published
 
-    return f'{host.address.server} hosts "{published(host).name}"'
+    return f'{arena.address.server} hosts "{published(arena).name}"'
 
 
-def _check_token(host: "Remote") -> str:
+def _check_token(arena: "Remote") -> str:
     from arena_clients.entering import status
 
-    return f'the server knows you as "{status(host).entrant}"'
+    return f'the server knows you as "{status(arena).entrant}"'
 
 
 def _try(name: str, check: Callable[[], str | None]) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from arena_proto.errors import HostError, InputError
+from arena_proto.rules import Seat
 from arena_server.cli import options, remote
 
 
@@ -15,7 +16,7 @@ def submit(
     ],
     server: remote.Server,
     seat: Annotated[
-        remote.SeatName | None, typer.Option(help="Its seat.  [default: found by loading it]")
+        Seat | None, typer.Option(help="Its seat.  [default: found by loading it]")
     ] = None,
     main: Annotated[
         str | None,
@@ -33,16 +34,16 @@ def submit(
     from arena_server.cli.leaderboard import print_log
     from arena_server.cli.packing import pack
 
-    host = remote.reach(server, token, tls, tls_roots)
-    name, content, named = pack(path, published(host).upload_bytes)
-    sent = entering.submit(host, name, content, seat.value if seat else None, main or named)
+    arena = remote.reach(server, token, tls, tls_roots)
+    name, content, named = pack(path, published(arena).upload_bytes)
+    sent = entering.submit(arena, name, content, seat, main or named)
     which = f"Version {sent.version} of your {sent.seat}"
     if not wait:
         print(f"{which} is stored. `arena status` shows its trial.")
         return
     print(f"{which} is stored. Waiting for its trial.", file=sys.stderr, flush=True)
     try:
-        ended = entering.verdict(host, sent.seat, sent.version)
+        ended = entering.verdict(arena, sent.seat, sent.version)
     except HostError as error:
         raise HostError(f"{error}. Your bot is stored, and `arena status` will show it") from None
     if ended.submission.trial == pb.TRIAL_UNPLAYED:
@@ -57,7 +58,7 @@ def submit(
 def status(
     server: remote.Server,
     log: Annotated[
-        remote.SeatName | None, typer.Option(help="Print the trial log of your bot in this seat.")
+        Seat | None, typer.Option(help="Print the trial log of your bot in this seat.")
     ] = None,
     version: Annotated[int | None, options.count("With --log.  [default: the latest]")] = None,
     token: remote.Token = None,
@@ -73,17 +74,17 @@ def status(
     check_counts(version=version)
     if version and not log:
         raise InputError("--version goes with --log learner, or --log adversary")
-    host = remote.reach(server, token, tls, tls_roots)
-    own = entering.status(host) if host.token or log else None
+    arena = remote.reach(server, token, tls, tls_roots)
+    own = entering.status(arena) if arena.token or log else None
     if own and log:
-        versions = [each.version for each in own.submissions if each.seat == log.value]
+        versions = [each.version for each in own.submissions if each.seat == log]
         if not versions:
-            raise InputError(f"you have submitted no {log.value}")
-        found = entering.submission(host, log.value, version or max(versions))
+            raise InputError(f"you have submitted no {log}")
+        found = entering.submission(arena, log, version or max(versions))
         leaderboard.print_log(found.log or "Its trial has not ended yet.")
         return
     leaderboard.print_contest(
-        entering.leaderboard(host), published(host), own.entrant if own else None
+        entering.leaderboard(arena), published(arena), own.entrant if own else None
     )
     if own:
         leaderboard.print_entrant(own)

@@ -30,21 +30,27 @@ def print_log(log: str) -> None:
     print("\n".join(map(printable, log.splitlines())))
 
 
-def print_contest(board: pb.GetLeaderboardResponse, offer: Published, entrant: str | None) -> None:
-    is_open = board.phase == pb.PHASE_OPEN
-    until = f" until {board.deadline}" if is_open and board.deadline else ""
+def print_contest(
+    leaderboard: pb.GetLeaderboardResponse, offer: Published, entrant: str | None
+) -> None:
+    is_open = leaderboard.phase == pb.PHASE_OPEN
+    until = f" until {leaderboard.deadline}" if is_open and leaderboard.deadline else ""
     lines = [
-        f"{board.name}: {settings(offer.rules.to_dict())}",
-        f"{_PHASES[board.phase]}{until}.",
-        f"{counted(board.matches_played, 'match', 'matches')} played, {board.matches_left:,} left.",
+        f"{leaderboard.name}: {settings(offer.rules.to_dict())}",
+        f"{_PHASES[leaderboard.phase]}{until}.",
+        f"{counted(leaderboard.matches_played, 'match', 'matches')} played, "
+        f"{leaderboard.matches_left:,} left.",
     ]
-    if board.matches_left and board.HasField("seconds_left"):
-        lines[-1] += f" They should take {duration(board.seconds_left)}."
-    if is_open and board.HasField("final_seconds"):
-        lines[-1] += f" A final would take {duration(board.final_seconds)}."
-    lines.append(f"Key hash: {board.key_hash}")
-    if board.final_key:
-        lines += [f"Ladder's key: {board.ladder_key}", f"Final's key: {board.final_key}"]
+    if leaderboard.matches_left and leaderboard.HasField("seconds_left"):
+        lines[-1] += f" They should take {duration(leaderboard.seconds_left)}."
+    if is_open and leaderboard.HasField("final_seconds"):
+        lines[-1] += f" A final would take {duration(leaderboard.final_seconds)}."
+    lines.append(f"Key hash: {leaderboard.key_hash}")
+    if leaderboard.final_key:
+        lines += [
+            f"Ladder's key: {leaderboard.ladder_key}",
+            f"Final's key: {leaderboard.final_key}",
+        ]
     for seat, names in ((ADVERSARY, offer.adversaries), (LEARNER, offer.learners)):
         lines.append(f"Practise against the {seat}: {' | '.join(names) or MISSING}")
     print_log("\n".join(map(printable, lines)))
@@ -52,7 +58,7 @@ def print_contest(board: pb.GetLeaderboardResponse, offer: Published, entrant: s
         table = _table("#", seat.capitalize(), score, "95% interval", "Matches", "Faults")
         for column in table.columns[2:]:
             column.justify = "right"
-        for place in (each for each in board.standings if each.seat == seat):
+        for place in (each for each in leaderboard.standings if each.seat == seat):
             table.add_row(*_cells(*_place(place)), style="bold" * (place.entrant == entrant))
         Console().print("", table)
 

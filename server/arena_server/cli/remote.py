@@ -1,7 +1,6 @@
 """The options of every command that calls a server."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,11 +8,6 @@ import typer
 
 if TYPE_CHECKING:
     from arena_clients.remote import Remote
-
-
-class SeatName(StrEnum):
-    learner = "learner"
-    adversary = "adversary"
 
 
 _SERVER = typer.Option(metavar="HOST:PORT", envvar="ARENA_SERVER", help="The hosted arena.")

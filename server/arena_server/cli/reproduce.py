@@ -51,7 +51,7 @@ def reproduce(
     from rich.console import Console
 
     from arena_server.report.figures import check_formats, save_figures
-    from arena_server.reproduce import CLAIMS, Run, Verdict, play_file, tournament_files
+    from arena_server.reproduce import CLAIMS, Judgement, Run, play_file, tournament_files
 
     numbers = list(dict.fromkeys(claims or CLAIMS))
     for number in numbers:
@@ -63,7 +63,7 @@ def reproduce(
 
     console = Console()
     runs: dict[str, Run] = {}
-    verdicts: dict[Verdict, list[int]] = {}
+    judgements: dict[Judgement, list[int]] = {}
     for number in numbers:
         claim = CLAIMS[number]
         for name in (name for name in claim.tournaments if name not in runs):
@@ -79,12 +79,12 @@ def reproduce(
         assessment = claim.assess(runs)
         _print_claim(console, f"{number}. {claim.title}", assessment)
         save_figures(assessment.charts, store / "figures", formats)
-        verdicts.setdefault(assessment.verdict, []).append(number)
+        judgements.setdefault(assessment.judgement, []).append(number)
 
-    for verdict, judged in verdicts.items():
-        print(f"{verdict.capitalize()}: {', '.join(map(str, judged))}")
+    for judgement, judged in judgements.items():
+        print(f"{judgement.capitalize()}: {', '.join(map(str, judged))}")
     print(f"The figures are in {store / 'figures'}")
-    raise typer.Exit(Verdict.FAILS in verdicts)
+    raise typer.Exit(Judgement.FAILS in judgements)
 
 
 def _print_claim(console: "Console", heading: str, assessment: "Assessment") -> None:
@@ -94,14 +94,14 @@ def _print_claim(console: "Console", heading: str, assessment: "Assessment") -> 
     table = Table.grid(padding=(0, 2))
     table.add_column(width=max(map(len, _STYLES)))
     table.add_column(overflow="fold")
-    for finding in assessment.findings:
+    for measurement in assessment.measurements:
         figures = Table.grid(padding=(0, 2))
         figures.add_column(style="dim", no_wrap=True)
         figures.add_column(overflow="fold")
-        figures.add_row("predicted", Text(printable(finding.predicted)))
-        figures.add_row("measured", Text(printable(finding.measured)))
-        verdict = Text(finding.verdict, _STYLES[finding.verdict])
-        table.add_row(verdict, Text(printable(finding.subject)))
+        figures.add_row("predicted", Text(printable(measurement.predicted)))
+        figures.add_row("measured", Text(printable(measurement.measured)))
+        judgement = Text(measurement.judgement, _STYLES[measurement.judgement])
+        table.add_row(judgement, Text(printable(measurement.subject)))
         table.add_row("", figures)
     console.print(Text(heading, "bold"), table, sep="\n")
     console.line()

@@ -7,27 +7,27 @@ from typing import Annotated, cast
 import typer
 
 from arena_proto.errors import InputError
-from arena_proto.rules import Body
+from arena_proto.rules import LEARNER, Body, Seat
 from arena_server.cli import options
 from arena_server.cli.attack import attack
-from arena_server.cli.remote import SeatName, Tls, TlsRoots, reach
+from arena_server.cli.remote import Tls, TlsRoots, reach
 
 commands = typer.Typer()
 
 
 @commands.command()
 def new(
-    seat: Annotated[SeatName, typer.Argument(metavar="learner|adversary")],
+    seat: Annotated[Seat, typer.Argument(metavar="learner|adversary")],
     name: Annotated[str, typer.Argument(metavar="NAME", help="It is written to NAME.py.")],
 ) -> None:
     """Write a short, working bot to start from."""
     from arena_server.scaffold import write_starter
 
-    path = write_starter(seat.value, name)
+    path = write_starter(seat, name)
     bot = shlex.quote(path.as_posix())
     print(f"Wrote {path}. Edit it, and then:\n")
     print(f"  arena check {bot}")
-    if seat == SeatName.learner:
+    if seat == LEARNER:
         print(f'  arena play --learner {bot} --adversary "multiscale(gap=0.1)" --replicates 16')
         print(f"  arena attack --learner {bot} --in-process")
     else:
@@ -38,7 +38,7 @@ def new(
 def check(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner, adversary or delay.")],
     seat: Annotated[
-        SeatName | None, typer.Option(help="Its seat.  [default: the first that it takes]")
+        Seat | None, typer.Option(help="Its seat.  [default: the first that it takes]")
     ] = None,
     arms: options.Arms = None,
     body: options.Body = None,
@@ -88,14 +88,14 @@ def check(
             raise InputError("--server sets every rule; leave it out, or else the rule flags")
         offer = published(reach(server, None, tls, tls_roots))
         settings, clock = Settings(**offer.rules.to_dict()), Clock(**offer.clock)
-    host = OverGrpc(clock=clock if move_seconds is None else Clock.of(move_seconds))
+    driver = OverGrpc(clock=clock if move_seconds is None else Clock.of(move_seconds))
     if seat:
-        strategy = load(seat.value, spec, Path())
-        [hello] = host.greet([strategy])
+        strategy = load(seat, spec, Path())
+        [hello] = driver.greet([strategy])
     else:
-        strategy, hello = checks.find_seat(spec, Path(), host)
+        strategy, hello = checks.find_seat(spec, Path(), driver)
     show_notes([hello])
-    verdict = checks.check(strategy, settings, host, brief=brief, seed=seed, hello=hello)
+    verdict = checks.check(strategy, settings, driver, brief=brief, seed=seed, hello=hello)
     print(verdict.text())
     raise typer.Exit(not verdict.passed)
 

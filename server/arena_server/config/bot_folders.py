@@ -7,7 +7,7 @@ from typing import Any
 
 from arena_proto.errors import InputError
 from arena_proto.spec import Spec
-from arena_server.config.file import Listed, TournamentFile
+from arena_server.config.file import ListedEntry, TournamentFile
 from arena_server.config.sections import MAX_DEPTH
 from arena_server.strategies import Strategy
 from arena_server.strategies.bundles import is_litter
@@ -23,12 +23,12 @@ def read_tournament(values: Mapping[str, Any], source: str, folder: Path) -> Tou
     return file
 
 
-def expand_patterns(listed: Iterable[Listed], folder: Path) -> list[Listed]:
+def expand_patterns(listed: Iterable[ListedEntry], folder: Path) -> list[ListedEntry]:
     """`listed`, with an entry for each Python file or folder that a pattern like bots/* matches."""
     return [entry for one in listed for entry in _matches(one, folder)]
 
 
-def _matches(one: Listed, folder: Path) -> Iterator[Listed]:
+def _matches(one: ListedEntry, folder: Path) -> Iterator[ListedEntry]:
     if not isinstance(one.spec, str) or "*" not in one.spec or "(" in one.spec:
         yield one
         return

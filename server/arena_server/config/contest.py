@@ -30,7 +30,7 @@ def _moment(value: object) -> object:
     return moment
 
 
-class Sparring(Section):
+class PracticeEntry(Section):
     """One line of `practice`: the label of a house entry, or else a spec for `seat`."""
 
     spec: StrictStr
@@ -41,7 +41,9 @@ class Sparring(Section):
 class ContestSection(Section):
     pairings: Literal["all", "house"] = "all"
     practice: (
-        Annotated[list[Annotated[Sparring, BeforeValidator(as_entry)]], BeforeValidator(as_list)]
+        Annotated[
+            list[Annotated[PracticeEntry, BeforeValidator(as_entry)]], BeforeValidator(as_list)
+        ]
         | None
     ) = None
     deadline: Annotated[datetime, BeforeValidator(_moment)] | None = None

@@ -51,7 +51,7 @@ Sweep = Annotated[list[T], BeforeValidator(as_list), Field(min_length=1)]
 Rule = Annotated[Any, BeforeValidator(as_whole)]  # `Settings` judges the value.
 
 
-class Listed(Section):
+class ListedEntry(Section):
     """One line of `learners` or `adversaries`. From Python, a class or a table can be a spec."""
 
     spec: Annotated[
@@ -60,7 +60,7 @@ class Listed(Section):
     label: Annotated[StrictStr, Field(min_length=1, max_length=200)] | None = None
 
 
-Seated = Sweep[Annotated[Listed, BeforeValidator(as_entry)]]
+ListedEntries = Sweep[Annotated[ListedEntry, BeforeValidator(as_entry)]]
 
 
 class GameSection(Section):
@@ -89,8 +89,8 @@ class TournamentFile(Section):
     name: StrictStr | None = None
     seed: StrictInt | StrictStr | None = None
     replicates: Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)] = 16
-    learners: Seated
-    adversaries: Seated
+    learners: ListedEntries
+    adversaries: ListedEntries
     game: GameSection = GameSection()
     contest: ContestSection = ContestSection()
     limits: LimitsSection = LimitsSection()

@@ -12,7 +12,7 @@ from arena_proto.errors import InputError
 
 @dataclass(frozen=True)
 class Endpoint:
-    host: str
+    hostname: str
     port: int
 
     @classmethod
@@ -24,10 +24,14 @@ class Endpoint:
 
     @property
     def local(self) -> bool:
-        return self.host in ("localhost", "::1") or self.host.startswith("127.")
+        return self.hostname in ("localhost", "::1") or self.hostname.startswith("127.")
 
     def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        return (
+            f"[{self.hostname}]:{self.port}"
+            if ":" in self.hostname
+            else f"{self.hostname}:{self.port}"
+        )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from arena_server.contest.ladder import Ladder
 from arena_server.contest.phases import move_on, note_stall, phase_of, stall_of
 from arena_server.contest.terms import Terms
 from arena_server.sandbox import Sandbox, open_sandbox
-from arena_server.scheduling.scheduler import Watcher
+from arena_server.scheduling.scheduler import Progress
 from arena_server.store import Store
 from arena_server.store.lock import InUse
 
@@ -23,7 +23,7 @@ def terms_of(store: Store) -> Terms:
     return terms
 
 
-def close(store: Store, workers: int, watcher: Watcher) -> None:
+def close(store: Store, workers: int, progress: Progress) -> None:
     """Wait for the store's server to play the final, or play it here if there is no server."""
     terms = terms_of(store)
     move_on(store, "open", "closing")
@@ -31,18 +31,18 @@ def close(store: Store, workers: int, watcher: Watcher) -> None:
         try:
             with store.held():
                 note_stall(store, None)
-                _play_out(store, terms_of(store), workers, watcher)
+                _play_out(store, terms_of(store), workers, progress)
         except InUse:
             if stall := stall_of(store):
                 raise HostError(
                     f"submissions have ended, but the server cannot finish the final: {stall}. "
                     "Mend that, and close again"
                 ) from None
-        watcher(*_final_progress(store, terms))
+        progress(*_final_progress(store, terms))
         time.sleep(_POLL_SECONDS)
 
 
-def _play_out(store: Store, terms: Terms, workers: int, watcher: Watcher) -> None:
+def _play_out(store: Store, terms: Terms, workers: int, progress: Progress) -> None:
     sandbox = None
     if submissions.listed(store):
         kept = store.setting("sandbox", Sandbox.from_setting)
@@ -52,11 +52,11 @@ def _play_out(store: Store, terms: Terms, workers: int, watcher: Watcher) -> Non
         playing = thread.submit(ladder.run, stop)
         try:
             while not playing.done():
-                if ladder.progress.stalled:
+                if ladder.backlog.stalled:
                     raise HostError(
                         "the final is not finished; mend the error above and close again"
                     )
-                watcher(*_final_progress(store, terms))
+                progress(*_final_progress(store, terms))
                 time.sleep(_POLL_SECONDS)
         finally:
             stop.set()

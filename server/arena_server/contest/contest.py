@@ -16,8 +16,8 @@ from arena_proto.rules import Rules, Seat
 from arena_server.config.contest import LimitsSection
 from arena_server.contest import entrants, submissions
 from arena_server.contest.intake import Intake
-from arena_server.contest.ladder import Ladder, Progress
-from arena_server.contest.leaderboard import Board, Profile, Snapshot
+from arena_server.contest.ladder import Backlog, Ladder
+from arena_server.contest.leaderboard import Leaderboard, PublicEntry, Snapshot
 from arena_server.contest.submissions import Submission
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.model.refusals import NotNow
@@ -85,8 +85,8 @@ class Contest:
             packages=sandbox.packages() if sandbox else {},
             refusal=refusal,
         )
-        host = OverGrpc(sandbox, terms.limits.clock) if sandbox else None
-        self._intake = Intake(store, terms, host) if host else None
+        driver = OverGrpc(sandbox, terms.limits.clock) if sandbox else None
+        self._intake = Intake(store, terms, driver) if driver else None
         # An upload can wait long for its turn, and must not take a thread that other calls need.
         self._upload_threads = ThreadPoolExecutor(terms.limits.streams)
         arriving = self._intake.busy if self._intake else None
@@ -94,21 +94,21 @@ class Contest:
         self._snapshot = Snapshot.of(store, self._ladder.revision)
 
     @property
-    def board(self) -> Board:
+    def leaderboard(self) -> Leaderboard:
         """The standings, which follow the store within moments."""
-        return self._snapshot.board
+        return self._snapshot.leaderboard
 
     @property
-    def progress(self) -> Progress:
-        return self._ladder.progress
+    def backlog(self) -> Backlog:
+        return self._ladder.backlog
 
     @property
     def keys(self) -> dict[str, str]:
         """The keys of the `ladder` and the `final`, once the contest is closed."""
-        closed = self.board.phase == "closed"
+        closed = self.leaderboard.phase == "closed"
         return {"ladder": self.terms.key, "final": self.terms.final_key} if closed else {}
 
-    def profile(self, seat: Seat, label: str) -> Profile:
+    def profile(self, seat: Seat, label: str) -> PublicEntry:
         return self._snapshot.profile(seat, label)
 
     def identify(self, token: str) -> str:
@@ -174,7 +174,7 @@ class Contest:
         pause = _BOARD_SECONDS
         while not stop.wait(pause):
             began, revision = time.thread_time(), self._ladder.revision
-            if revision != self.board.revision:
+            if revision != self.leaderboard.revision:
                 try:
                     self._snapshot = Snapshot.of(self.store, revision)
                 except Exception:

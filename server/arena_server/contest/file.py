@@ -11,7 +11,7 @@ from arena_proto.errors import InputError
 from arena_proto.needs import Needs
 from arena_proto.rules import ADVERSARY, Seat
 from arena_server.config.bot_folders import expand_patterns, read_tournament
-from arena_server.config.file import Listed, TournamentFile, read_toml
+from arena_server.config.file import ListedEntry, TournamentFile, read_toml
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.model.pairings import Entry
 from arena_server.referee.setup import new_key
@@ -26,7 +26,7 @@ DEFAULT_FILE = Path(__file__).with_name("default.toml")
 Entered = dict[Seat, list[tuple[Entry, Strategy]]]
 
 
-def draft(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]]:
+def read_terms(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]]:
     """The terms in the file at `path`, and the house's strategies. The `earlier` key is kept."""
     file = read_tournament(read_toml(path), str(path), path.parent)
     (_, settings), *sweep = itertools.islice(file.game.points(), 2)
@@ -96,7 +96,7 @@ def _practice(file: TournamentFile, house: Entered, folder: Path) -> Entered:
     for one in file.contest.practice:
         named = [pair for seat in SEATS for pair in house[seat] if pair[0].label == one.spec]
         if one.label or not named:
-            listed = expand_patterns([Listed(spec=one.spec, label=one.label)], folder)
+            listed = expand_patterns([ListedEntry(spec=one.spec, label=one.label)], folder)
             named = enter_all(one.seat, [(each.spec, each.label) for each in listed], folder)
         for entry, strategy in named:
             if any(entry.label == other.label for other, _ in practice[strategy.seat]):

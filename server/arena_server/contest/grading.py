@@ -8,7 +8,7 @@ from urllib.parse import quote
 from arena_proto.errors import InputError
 from arena_server.contest import entrants, submissions
 from arena_server.contest.terms import SEATS
-from arena_server.report.export import Row, standing_rows
+from arena_server.report.export import CsvRow, standing_rows
 from arena_server.store import Store
 
 GRADES = (
@@ -18,11 +18,11 @@ GRADES = (
 SAVED = ("entrant", "seat", "version", "submitted", "trial", "main", "folder")
 
 
-def grade_rows(store: Store) -> Iterator[Row]:
+def grade_rows(store: Store) -> Iterator[CsvRow]:
     """A row for each entry, and then one with only a name for each entrant who has none."""
     record, passed = store.record(curves=False), submissions.listed(store, trial="passed")
     latest = {(each.seat, each.entrant, each.strategy): each for each in passed}
-    versions: dict[tuple[object, object], Row] = {}
+    versions: dict[tuple[object, object], CsvRow] = {}
     for pairing in (played.pairing for played in record.played):
         for seat, entry in zip(SEATS, (pairing.learner, pairing.adversary), strict=True):
             if entry.entrant and (sent := latest.get((seat, entry.entrant, entry.strategy))):
@@ -36,9 +36,9 @@ def grade_rows(store: Store) -> Iterator[Row]:
             yield {"entrant": name}
 
 
-def save_submissions(store: Store, root: Path) -> list[Row]:
+def save_submissions(store: Store, root: Path) -> list[CsvRow]:
     """Write every version to `root`/ENTRANT/SEAT-VERSION, and return a row for each."""
-    rows: list[Row] = []
+    rows: list[CsvRow] = []
     for each in submissions.listed(store):
         folder = root / _folder_name(each.entrant) / f"{each.seat}-{each.version}"
         strategy = store.strategy(each.strategy)

@@ -18,8 +18,8 @@ from arena_server.contest.submissions import DAY, Submission
 from arena_server.contest.terms import Terms
 from arena_server.contest.uploads import read_upload
 from arena_server.model.refusals import OverLimit
-from arena_server.scheduling.workers import Pool, Progress, Task
-from arena_server.seating.drivers import Host
+from arena_server.scheduling.workers import JobProgress, Pool, Task
+from arena_server.seating.drivers import Driver
 from arena_server.store import Store
 from arena_server.strategies import Strategy
 
@@ -38,15 +38,15 @@ class _Reading:
     main: str | None
     limits: LimitsSection
 
-    def run(self, progress: Progress) -> list[Strategy]:
+    def run(self, progress: JobProgress) -> list[Strategy]:
         return read_upload(self.name, self.content, self.seat, self.main, self.limits)
 
 
 class Intake:
-    """Safe to call from any thread. `host` loads bots, in worker processes started when needed."""
+    """Safe to call from any thread. `driver` loads bots, in workers started when needed."""
 
-    def __init__(self, store: Store, terms: Terms, host: Host) -> None:
-        self._store, self._terms, self._host = store, terms, host
+    def __init__(self, store: Store, terms: Terms, driver: Driver) -> None:
+        self._store, self._terms, self._driver = store, terms, driver
         self._lock = threading.Condition()
         self._lines: dict[str, list[object]] = {}  # Each entrant's uploads, oldest first.
         self._refused: dict[str, list[datetime]] = {}  # When each entrant's loads came to nothing.
@@ -110,7 +110,7 @@ class Intake:
                 "limit; name the seat (--seat)"
             )
         try:
-            return self._run(SeatFinding(bots, self._host), self._loads)
+            return self._run(SeatFinding(bots, self._driver), self._loads)
         except InputError:
             self._refused[entrant] = [*refused, now]
             raise

@@ -40,7 +40,7 @@ _TIMED_JOBS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class Progress:
+class Backlog:
     """The matches of the present standings, `played` and `left`.
 
     `seconds_left`, and the `final_seconds` that a final among the same field would take, are None
@@ -58,7 +58,7 @@ class Progress:
 
 
 class Ladder:
-    """`run` is for one thread. Others may read `progress`, and `revision`, which counts changes.
+    """`run` is for one thread. Others may read `backlog`, and `revision`, which counts changes.
 
     `arriving` tells whether an upload is on its way into the store. The final waits for it.
     """
@@ -73,7 +73,7 @@ class Ladder:
     ) -> None:
         self._arriving = arriving or (lambda: False)
         self._store, self._terms, self._sandbox = store, terms, sandbox
-        self._host = OverGrpc(sandbox or Unconfined(), terms.limits.clock, terms.house_strategies)
+        self._driver = OverGrpc(sandbox or Unconfined(), terms.limits.clock, terms.house_strategies)
         # Trials have workers of their own, so that a verdict never waits for a long match.
         self._pools = Pool(workers), Pool(max(2, workers // 2))
         self._scheduler = Scheduler(self._pools[0], failed=self._set_aside)
@@ -87,7 +87,7 @@ class Ladder:
         self._seconds: deque[float] = deque(maxlen=_TIMED_JOBS)
         self._matches = self._final_jobs = self._passed = 0
         self._logged = time.monotonic()
-        self.progress, self.revision = Progress(), 0
+        self.backlog, self.revision = Backlog(), 0
 
     def run(self, stop: threading.Event) -> None:
         """Play until the contest is closed, or `stop` is set."""
@@ -155,7 +155,7 @@ class Ladder:
         terms, final = self._terms, phase in ("final", "closed")
         planned = pairings(terms, submissions.standing(self._store), final)
         if phase != "closed":
-            self._store.set_plan(planned, [], {"contest": terms.model_dump(mode="json")})
+            self._store.set_pairings(planned, [], {"contest": terms.model_dump(mode="json")})
         missing = self._store.missing(planned, retry_faults=False)
         self._left = {(id, replicate) for id in missing for replicate in missing[id]}
         self._matches = len(missing) * planned[0].replicates
@@ -176,7 +176,7 @@ class Ladder:
                 learner=self._store.strategy(pairing.learner.strategy),
                 adversary=self._store.strategy(pairing.adversary.strategy),
                 replicates=slot.replicates,
-                host=self._host,
+                driver=self._driver,
             )
             self._planned = planned
             self._taken |= dict.fromkeys(_matches(job), time.monotonic())
@@ -216,7 +216,7 @@ class Ladder:
         workers = self._pools[0].count
         pace = statistics.fmean(self._seconds) / workers if self._seconds else None
         jobs = len(self._queue) + min(workers, len(self._left))
-        self.progress = progress = Progress(
+        self.backlog = backlog = Backlog(
             played=self._matches - len(self._left),
             left=len(self._left),
             seconds_left=pace and pace * jobs,
@@ -225,11 +225,11 @@ class Ladder:
             waiting=+self._queue.matches,
             stalled=stall is not None,
         )
-        if progress.left and pace and time.monotonic() - self._logged > _LOG_SECONDS:
+        if backlog.left and pace and time.monotonic() - self._logged > _LOG_SECONDS:
             self._logged = time.monotonic()
             hours = {"hours_left": pace * jobs, "final_hours": pace * self._final_jobs}
             projected = {name: round(seconds / 3600, 2) for name, seconds in hours.items()}
-            log.info("progress", played=progress.played, left=progress.left, **projected)
+            log.info("progress", played=backlog.played, left=backlog.left, **projected)
 
 
 def _matches(job: Job) -> list[tuple[str, int]]:

@@ -33,7 +33,7 @@ _ILLEGAL = "sent an illegal message, or gave up"
 
 
 @dataclass(frozen=True)
-class Square:
+class PublicCell:
     """One pairing in the matrix: its mean policy regret over `matches` of its `replicates`."""
 
     mean: float | None
@@ -44,13 +44,13 @@ class Square:
 
 
 @dataclass(frozen=True)
-class Version:
+class PublicVersion:
     number: int
     submitted: datetime
 
 
 @dataclass(frozen=True)
-class Faults:
+class PublicFaults:
     """Alike faults of the bot in `seat`. Before the close, `reason` is one of four fixed ones."""
 
     seat: Seat
@@ -59,7 +59,7 @@ class Faults:
 
 
 @dataclass(frozen=True)
-class Meeting:
+class PublicSeries:
     """An entry's matches with one opponent.
 
     `curve` is their mean policy regret at each of the profile's `rounds`. Before the close it is
@@ -67,36 +67,36 @@ class Meeting:
     """
 
     opponent: str
-    square: Square
+    cell: PublicCell
     interval: Interval | None
     curve: list[float] | None
-    faults: list[Faults]
+    faults: list[PublicFaults]
 
 
 @dataclass(frozen=True)
-class Profile:
+class PublicEntry:
     """All that is public about one entry. The house's have no `version`."""
 
     seat: Seat
     standing: Standing
-    version: Version | None
+    version: PublicVersion | None
     rounds: list[int]
-    meetings: list[Meeting]
+    series: list[PublicSeries]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Board:
+class Leaderboard:
     """The standings at one moment, best first. A later board has a higher `revision`.
 
-    `squares` is keyed by a learner's and an adversary's label, and lacks those who do not meet.
+    `cells` is keyed by a learner's and an adversary's label, and lacks those who do not meet.
     `versions` is keyed by seat and label. `notes` explain the marks that these standings use.
     """
 
     revision: int
     phase: Phase
     seats: Mapping[Seat, Sequence[Standing]]
-    squares: Mapping[tuple[str, str], Square]
-    versions: Mapping[tuple[Seat, str], Version]
+    cells: Mapping[tuple[str, str], PublicCell]
+    versions: Mapping[tuple[Seat, str], PublicVersion]
     notes: Sequence[str]
 
 
@@ -104,10 +104,10 @@ class Board:
 class Snapshot:
     """A board, with the secret pairings from which its entries' profiles are read."""
 
-    board: Board
+    leaderboard: Leaderboard
     store: Store
     pairings: Mapping[tuple[str, str], Pairing] = field(repr=False)
-    profiles: dict[tuple[Seat, str], Profile] = field(default_factory=dict)
+    profiles: dict[tuple[Seat, str], PublicEntry] = field(default_factory=dict)
 
     @classmethod
     def of(cls, store: Store, revision: int) -> "Snapshot":
@@ -115,13 +115,15 @@ class Snapshot:
         phase, record = phase_of(store), store.record(curves=False)
         [table] = standings(Record(record.name, [_without_specs(each) for each in record.played]))
         passed = submissions.listed(store, trial="passed")
-        latest = {(s.seat, s.entrant, s.strategy): Version(s.version, s.submitted) for s in passed}
-        cells = {labels: table.matrix.cell(*labels) for labels in table.matrix.played}
-        board = Board(
+        latest = {
+            (s.seat, s.entrant, s.strategy): PublicVersion(s.version, s.submitted) for s in passed
+        }
+        figures = {labels: table.matrix.cell(*labels) for labels in table.matrix.played}
+        leaderboard = Leaderboard(
             revision=revision,
             phase=phase,
             seats=table.seats,
-            squares={labels: _square(cell) for labels, cell in cells.items() if cell},
+            cells={labels: _public_cell(cell) for labels, cell in figures.items() if cell},
             versions={
                 (seat, entry.label): latest[seat, entry.entrant, entry.strategy]
                 for seat, places in table.seats.items()
@@ -130,28 +132,30 @@ class Snapshot:
             },
             notes=text.notes(table),
         )
-        return cls(board, store, {labels: p.pairing for labels, p in table.matrix.played.items()})
+        return cls(
+            leaderboard, store, {labels: p.pairing for labels, p in table.matrix.played.items()}
+        )
 
-    def profile(self, seat: Seat, label: str) -> Profile:
+    def profile(self, seat: Seat, label: str) -> PublicEntry:
         if (seat, label) not in self.profiles:
             self.profiles[seat, label] = self._profile(seat, label)
         return self.profiles[seat, label]
 
-    def _profile(self, seat: Seat, label: str) -> Profile:
-        board = self.board
-        standing = next((s for s in board.seats[seat] if s.entry.label == label), None)
+    def _profile(self, seat: Seat, label: str) -> PublicEntry:
+        leaderboard = self.leaderboard
+        standing = next((s for s in leaderboard.seats[seat] if s.entry.label == label), None)
         if standing is None:
             raise NotOffered(f'no {seat} is called "{label}"')
         own, other = (0, 1) if seat == LEARNER else (1, 0)
         met = {labels[other]: p for labels, p in self.pairings.items() if labels[own] == label}
-        meetings = [
-            _meeting(opponent, Played(pairing, results), closed=board.phase == "closed")
+        series = [
+            _public_series(opponent, Played(pairing, results), closed=leaderboard.phase == "closed")
             for (opponent, pairing), results in zip(
                 met.items(), self.store.results(met.values()), strict=True
             )
         ]
         rounds = checkpoints(next(iter(met.values())).rules.horizon).tolist()
-        return Profile(seat, standing, board.versions.get((seat, label)), rounds, meetings)
+        return PublicEntry(seat, standing, leaderboard.versions.get((seat, label)), rounds, series)
 
 
 def _without_specs(played: Played) -> Played:
@@ -165,12 +169,14 @@ def _without_specs(played: Played) -> Played:
     return Played(hidden, played.results)
 
 
-def _square(cell: Cell) -> Square:
+def _public_cell(cell: Cell) -> PublicCell:
     played = cell.played
-    return Square(cell.mean, len(played.results), played.pairing.replicates, cell.faults, cell.void)
+    return PublicCell(
+        cell.mean, len(played.results), played.pairing.replicates, cell.faults, cell.void
+    )
 
 
-def _meeting(opponent: str, played: Played, closed: bool) -> Meeting:
+def _public_series(opponent: str, played: Played, closed: bool) -> PublicSeries:
     scored: list[Result] = [result for result in played.results if not result.void]
     regrets = [result.policy_regret or 0.0 for result in scored]
     cell = Cell(played, sum(regrets) / len(regrets) if regrets else None)
@@ -181,5 +187,5 @@ def _meeting(opponent: str, played: Played, closed: bool) -> Meeting:
         for result in played.results
         for fault in result.faults
     )
-    counted = [Faults(seat, reason, count) for (seat, reason), count in faults.most_common()]
-    return Meeting(opponent, _square(cell), cell.interval, curve, counted)
+    counted = [PublicFaults(seat, reason, count) for (seat, reason), count in faults.most_common()]
+    return PublicSeries(opponent, _public_cell(cell), cell.interval, curve, counted)

@@ -9,7 +9,7 @@ import structlog
 from arena_proto.errors import HostError, InputError
 from arena_server.contest import submissions
 from arena_server.contest.contest import Contest
-from arena_server.contest.file import DEFAULT_FILE, draft
+from arena_server.contest.file import DEFAULT_FILE, read_terms
 from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import note_stall, phase_of
 from arena_server.contest.terms import Terms
@@ -45,7 +45,9 @@ def open_contest(
         # Even if it fails its test, or `close` and `replay` could fall back on an earlier "none".
         settings["sandbox"] = wanted.setting
         final = phase_of(store) in ("final", "closed")
-        store.set_plan(pairings(terms, submissions.standing(store), final), strategies, settings)
+        store.set_pairings(
+            pairings(terms, submissions.standing(store), final), strategies, settings
+        )
         contest = Contest(store, terms, confined, refusal, workers or cores())
         try:
             yield contest
@@ -58,7 +60,7 @@ def _terms(file: Path | None, store: Store) -> tuple[Terms, list[Strategy]]:
     if earlier is None and store.setting("key"):
         raise InputError(f"{store.folder} holds a tournament; give the contest a new store")
     if earlier is None or (file and phase_of(store) == "open"):
-        return draft(file or DEFAULT_FILE, earlier)
+        return read_terms(file or DEFAULT_FILE, earlier)
     if file:
         log.warning("file not read", why="submissions have closed, so the terms are fixed")
     return earlier, []

@@ -10,8 +10,8 @@ from arena_proto.rules import Seat
 from arena_proto.spec import split_target
 from arena_server.contest.terms import SEATS
 from arena_server.model.escaping import printable
-from arena_server.scheduling.workers import Progress
-from arena_server.seating.drivers import Host
+from arena_server.scheduling.workers import JobProgress
+from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy
 from arena_server.strategies.bundles import main_of, relative_files
 from arena_server.strategies.classes import bot_classes, parse_scripts
@@ -25,9 +25,9 @@ class SeatFinding:
     """A task for a worker. `candidates` are one upload, as a bot for each seat that it may take."""
 
     candidates: Sequence[Strategy]
-    host: Host
+    driver: Driver
 
-    def run(self, progress: Progress) -> Seat:
+    def run(self, progress: JobProgress) -> Seat:
         """The seat in which the upload loads.
 
         It may load in both, with an opponent kept for practice. The bot is then the one whose
@@ -40,7 +40,7 @@ class SeatFinding:
         loaded: list[Seat] = []
         failures: dict[Seat, str] = {}
         for bot in sorted(self.candidates, key=lambda bot: bot.seat not in preferred):
-            [hello] = self.host.greet([bot])
+            [hello] = self.driver.greet([bot])
             if not hello.failure and preferred == {bot.seat}:
                 return bot.seat
             if not hello.failure:

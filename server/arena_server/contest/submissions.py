@@ -16,7 +16,7 @@ from arena_server.store.store import keep_strategy
 from arena_server.strategies import Strategy
 from arena_server.strategies.bundles import main_of
 
-Trial: TypeAlias = Literal["pending", "passed", "failed", "unplayed"]
+TrialState: TypeAlias = Literal["pending", "passed", "failed", "unplayed"]
 """A trial is unplayed if the host failed at it, which costs the entrant nothing."""
 
 DAY = timedelta(days=1)
@@ -39,7 +39,7 @@ class Submission:
     strategy: str
     main: str
     submitted: datetime
-    trial: Trial
+    trial: TrialState
 
     @property
     def id(self) -> tuple[str, Seat, int]:
@@ -85,7 +85,7 @@ def add(
     return Submission(entrant, strategy.seat, version, strategy.id, main, now, "pending")
 
 
-def judge(store: Store, submission: Submission, trial: Trial, log: str) -> None:
+def judge(store: Store, submission: Submission, trial: TrialState, log: str) -> None:
     """Record a trial, unless its version was withdrawn meanwhile."""
     with store.database.writing() as db:
         query = f"UPDATE submissions SET trial = ?, log = ? WHERE {_ONE} AND {_UNJUDGED}"
@@ -126,7 +126,7 @@ def find(store: Store, entrant: str, seat: Seat, version: int) -> tuple[Submissi
 
 
 def listed(
-    store: Store, *, entrant: str | None = None, trial: Trial | None = None
+    store: Store, *, entrant: str | None = None, trial: TrialState | None = None
 ) -> list[Submission]:
     """The versions of one `entrant`, or with one outcome of their `trial`, or all. Oldest first."""
     given = {name: value for name, value in (("entrant", entrant), ("trial", trial)) if value}

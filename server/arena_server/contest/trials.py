@@ -14,13 +14,13 @@ from arena_proto.needs import Settings
 from arena_proto.rules import Seat
 from arena_server.check import check
 from arena_server.contest import submissions
-from arena_server.contest.submissions import Submission, Trial
+from arena_server.contest.submissions import Submission, TrialState
 from arena_server.contest.terms import Terms
 from arena_server.model.escaping import printable
 from arena_server.processes.reaper import reaped
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.scheduler import TRIES
-from arena_server.scheduling.workers import Pool, Progress
+from arena_server.scheduling.workers import JobProgress, Pool
 from arena_server.seating.clock import Clock
 from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
@@ -44,13 +44,13 @@ class TrialJob:
     sandbox: Sandbox
     clock: Clock
 
-    def run(self, progress: Progress) -> tuple[Trial, str]:
+    def run(self, progress: JobProgress) -> tuple[TrialState, str]:
         """The outcome, and the log that the bot's author gets."""
         with tempfile.TemporaryDirectory(prefix="arena-") as folder, reaped(folder):
             (output := Path(folder, "output")).touch()
-            host = OverGrpc(self.sandbox.logging_to(output), self.clock)
+            driver = OverGrpc(self.sandbox.logging_to(output), self.clock)
             try:
-                verdict = check(self.strategy, self.settings, host, brief=True)
+                verdict = check(self.strategy, self.settings, driver, brief=True)
                 passed, text = verdict.passed, verdict.text()
             except InputError as error:
                 passed, text = False, f"The {self.strategy.seat} cannot play: {error}"
@@ -69,7 +69,7 @@ class Trials:
     def __init__(self, store: Store, terms: Terms, sandbox: Sandbox, pool: Pool) -> None:
         self._store, self._sandbox, self._pool = store, sandbox, pool
         self._settings, self._clock = Settings(**terms.rules.to_dict()), terms.limits.clock
-        self._running: dict[Submission, Future[tuple[Trial, str]]] = {}
+        self._running: dict[Submission, Future[tuple[TrialState, str]]] = {}
         self._failures: Counter[Submission] = Counter()
         self._resting: dict[tuple[str, Seat, int], tuple[float, str]] = {}  # Until when, and why.
         self.stall: str | None = None
@@ -95,9 +95,9 @@ class Trials:
                 return passed
         return False
 
-    def _record(self, submission: Submission, future: Future[tuple[Trial, str]]) -> bool:
+    def _record(self, submission: Submission, future: Future[tuple[TrialState, str]]) -> bool:
         who = dict(zip(("entrant", "seat", "version"), submission.id, strict=True))
-        trial: Trial
+        trial: TrialState
         if error := future.exception():
             log.error("trial not played", **who, error=str(error))
             self._failures[submission] += 1

@@ -8,7 +8,7 @@ from arena_proto.errors import HostError
 from arena_server.config.contest import LimitsSection
 from arena_server.config.file import TournamentFile, read_toml
 from arena_server.contest.terms import Terms
-from arena_server.processes.open_files import Capacity, raise_limit
+from arena_server.processes.open_files import OpenFiles, raise_limit
 from arena_server.sandbox import SandboxSection, describe_sandbox, open_sandbox
 from arena_server.store import Store
 from arena_server.store.database import FILE_NAME
@@ -32,7 +32,7 @@ def check_match() -> str:
 
 
 @dataclass(frozen=True)
-class Hosting:
+class HostMachine:
     """The arguments that `arena serve` would be given."""
 
     file: Path | None
@@ -51,12 +51,12 @@ class Hosting:
 
     def check_open_files(self) -> str:
         wanted = self._settings()[1].practice_matches
-        capacity = Capacity.within(raise_limit(), wanted, self.workers)
-        allows = f"a limit of {capacity.limit:,} allows"
-        if capacity.practice_matches < wanted:
+        open_files = OpenFiles.within(raise_limit(), wanted, self.workers)
+        allows = f"a limit of {open_files.limit:,} allows"
+        if open_files.practice_matches < wanted:
             raise HostError(
-                f"{allows} {capacity.practice_matches} of {wanted} practice matches at once; "
-                f"lower practice_matches, or {capacity.remedy}"
+                f"{allows} {open_files.practice_matches} of {wanted} practice matches at once; "
+                f"lower practice_matches, or {open_files.remedy}"
             )
         return f"{allows} all {wanted} practice matches at once"
 

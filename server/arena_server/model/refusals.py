@@ -43,7 +43,7 @@ class Quota:
                 del self._held[holder]
 
 
-class Pace:
+class RateLimit:
     """Lets each holder make a `burst` of calls at once, and after that `rate` a second."""
 
     def __init__(self, rate: float, burst: int) -> None:

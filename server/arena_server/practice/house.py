@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from arena_proto.errors import suggest
 from arena_proto.rules import Seat
 from arena_server.model.refusals import NotOffered
-from arena_server.seating.bot_stream import Line
+from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Clock, Timer
 from arena_server.seating.launch import Unconfined
 from arena_server.seating.over_grpc import Venue
@@ -44,14 +44,14 @@ class House:
         raise NotOffered(f'the house has no {seat} "{name}"; {suggest(name, offered)}')
 
     @asynccontextmanager
-    async def seat(self, strategy: Strategy) -> AsyncIterator[Line]:
+    async def seat(self, strategy: Strategy) -> AsyncIterator[BotStream]:
         if strategy.files or strategy.spec.name == "program":
-            async with self._venue.seat(strategy, Unconfined(), self._clock) as line:
-                yield line
+            async with self._venue.seat(strategy, Unconfined(), self._clock) as stream:
+                yield stream
             return
         with self._venue.service.reserve(strategy.seat) as reservation:
             await self._tell([strategy.seat, str(strategy.spec), reservation.ticket])
-            yield Line(reservation, Timer(self._clock, lanes=1))
+            yield BotStream(reservation, Timer(self._clock, lanes=1))
 
     async def close(self) -> None:
         if self._resident:

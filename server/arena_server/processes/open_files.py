@@ -33,7 +33,7 @@ def raise_limit() -> int:
 
 
 @dataclass(frozen=True)
-class Capacity:
+class OpenFiles:
     """The most that a server may hold at once within its `limit` of open files.
 
     `needed` is the limit that would allow all the practice matches that its host asks for.
@@ -46,17 +46,19 @@ class Capacity:
     web_connections: int
 
     @classmethod
-    def within(cls, limit: int, practice_matches: int, workers: int) -> "Capacity":
+    def within(cls, limit: int, practice_matches: int, workers: int) -> "OpenFiles":
         fixed = _FOR_THE_SERVER + _FOR_A_WORKER * workers
         per_match = _MATCH_CONNECTIONS + _MATCH_FILES
         needed = fixed + _WEB_CONNECTIONS + per_match * practice_matches
         web = min(_WEB_CONNECTIONS, (limit - fixed) // 4)
         matches = min(practice_matches, (limit - fixed - web) // per_match)
         connections = limit - fixed - web - _MATCH_FILES * matches
-        capacity = cls(limit, needed, matches, connections, web)
+        open_files = cls(limit, needed, matches, connections, web)
         if matches < 1:
-            raise HostError(f"a limit of {limit} open files is too low to serve; {capacity.remedy}")
-        return capacity
+            raise HostError(
+                f"a limit of {limit} open files is too low to serve; {open_files.remedy}"
+            )
+        return open_files
 
     @property
     def remedy(self) -> str:

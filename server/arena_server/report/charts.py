@@ -12,7 +12,7 @@ from arena_server.report.figures import Chart
 from arena_server.report.selection import Example
 from arena_server.report.style import Pen, wrapped
 from arena_server.standings import Standing, Standings, text
-from arena_server.standings.studies import Series, Study
+from arena_server.standings.studies import Growth, Study
 
 
 def curves_chart(table: Standings, adversary: str, pens: Mapping[str, Pen]) -> Chart | None:
@@ -32,7 +32,7 @@ def curves_chart(table: Standings, adversary: str, pens: Mapping[str, Pen]) -> C
 
 
 def study_chart(
-    study: Study, title: str, series: Mapping[str, Series], pens: Mapping[str, Pen]
+    study: Study, title: str, series: Mapping[str, Growth], pens: Mapping[str, Pen]
 ) -> Chart | None:
     name = _name(f"by {study.rule}", study.fixed, title)
     return series_chart(name, title, study.rule, list(study.matrices), series, pens)
@@ -43,7 +43,7 @@ def series_chart(
     title: str,
     rule: str,
     values: Sequence[Scalar],
-    series: Mapping[str, Series],
+    series: Mapping[str, Growth],
     pens: Mapping[str, Pen],
 ) -> Chart | None:
     """Regret at the `values` of a `rule`. None if no series that has a pen has a point."""

@@ -10,7 +10,7 @@ from arena_server.report.figures import Chart
 from arena_server.report.selection import Example, FaultGroup, example, fault_groups
 from arena_server.report.style import PENS, Pen
 from arena_server.standings import Standing, Standings, standings
-from arena_server.standings.studies import FITTED, STUDIED, Series, Study, studies
+from arena_server.standings.studies import FITTED, STUDIED, Growth, Study, studies
 
 POINTS = 24
 LEARNERS = 100
@@ -47,7 +47,7 @@ class StudySection:
     """A study's series, in titled columns that hold one for each learner, and its plots."""
 
     study: Study
-    columns: Sequence[tuple[str, Mapping[str, Series]]]
+    columns: Sequence[tuple[str, Mapping[str, Growth]]]
     plots: Sequence[Chart]
     plotted_all: bool
 

@@ -12,7 +12,7 @@ from arena_server.model.results import checkpoints
 from arena_server.report.style import HEAT, INK, MUTED, SEEN, Pen, tick, wrapped
 from arena_server.standings import Matrix, Standing, text
 from arena_server.standings.bootstrap import ROUNDING, student_scale
-from arena_server.standings.studies import FITTED, Series
+from arena_server.standings.studies import FITTED, Growth
 
 
 def draw_curves(axes: Axes, lines: Sequence[tuple[Pen, Played]]) -> None:
@@ -33,7 +33,7 @@ def draw_curves(axes: Axes, lines: Sequence[tuple[Pen, Played]]) -> None:
 
 
 def draw_study(
-    axes: Axes, rule: str, values: Sequence[Scalar], lines: Sequence[tuple[Pen, Series]]
+    axes: Axes, rule: str, values: Sequence[Scalar], lines: Sequence[tuple[Pen, Growth]]
 ) -> None:
     """Mean policy regret at each of a rule's `values`: log-log, with fits, where it has them."""
     fitted = rule in FITTED

@@ -12,7 +12,7 @@ from arena_server.model.pairings import Entry, Pairing, Record, Scalar
 from arena_server.model.results import Result, checkpoints
 from arena_server.standings import Standing, standings
 
-Row: TypeAlias = dict[str, Scalar]
+CsvRow: TypeAlias = dict[str, Scalar]
 
 RULES = ("arms", "body", "dimension", "lipschitz", "horizon", "span", "memory", "disclose")
 MATCH = ("match", "learner", "adversary", *RULES, "replicate")
@@ -27,14 +27,14 @@ STANDING = (
 )
 
 
-def match_rows(record: Record) -> Iterator[Row]:
+def match_rows(record: Record) -> Iterator[CsvRow]:
     """A row for each match that has been played. What does not apply is None."""
     for pairing, result, row in _matches(record):
         specs = {"learner_spec": pairing.learner.spec, "adversary_spec": pairing.adversary.spec}
         yield row | _scores(result) | _fault(result) | specs | _kind(result)
 
 
-def curve_rows(record: Record) -> Iterator[Row]:
+def curve_rows(record: Record) -> Iterator[CsvRow]:
     """A row for each checkpoint of each match: its policy regret after so many `rounds`."""
     for pairing, result, row in _matches(record):
         if not result.void:
@@ -43,7 +43,7 @@ def curve_rows(record: Record) -> Iterator[Row]:
                 yield row | {"rounds": played, "policy_regret": regret}
 
 
-def standing_rows(record: Record) -> Iterator[Row]:
+def standing_rows(record: Record) -> Iterator[CsvRow]:
     """A row for each entry at each point of the sweep."""
     swept = _Swept(record)
     for table in standings(record):
@@ -83,18 +83,18 @@ class _Swept:
             for seat in names
             for name in names[seat]
         }
-        self.blank: Row = dict.fromkeys(self._columns.values())
+        self.blank: CsvRow = dict.fromkeys(self._columns.values())
 
-    def of(self, seat: Seat, entry: Entry) -> Row:
+    def of(self, seat: Seat, entry: Entry) -> CsvRow:
         return {self._columns[seat, name]: value for name, value in entry.parameters.items()}
 
 
-def _matches(record: Record) -> Iterator[tuple[Pairing, Result, Row]]:
+def _matches(record: Record) -> Iterator[tuple[Pairing, Result, CsvRow]]:
     """Each match, with the columns that say which it is."""
     swept = _Swept(record)
     for played in record.played:
         pairing = played.pairing
-        shared: Row = {
+        shared: CsvRow = {
             **dict.fromkeys(MATCH),
             "learner": pairing.learner.label,
             "adversary": pairing.adversary.label,
@@ -105,11 +105,14 @@ def _matches(record: Record) -> Iterator[tuple[Pairing, Result, Row]]:
             **swept.of(ADVERSARY, pairing.adversary),
         }
         for result in played.results:
-            own: Row = {"match": pairing.match_id(result.replicate), "replicate": result.replicate}
+            own: CsvRow = {
+                "match": pairing.match_id(result.replicate),
+                "replicate": result.replicate,
+            }
             yield pairing, result, shared | own
 
 
-def _scores(result: Result) -> Row:
+def _scores(result: Result) -> CsvRow:
     best = result.best_action
     return {
         "loss": result.loss,
@@ -120,7 +123,7 @@ def _scores(result: Result) -> Row:
     }
 
 
-def _fault(result: Result) -> Row:
+def _fault(result: Result) -> CsvRow:
     if (first := result.fault) is None:
         return dict.fromkeys(FAULT)
     return {
@@ -131,11 +134,11 @@ def _fault(result: Result) -> Row:
     }
 
 
-def _kind(result: Result) -> Row:
+def _kind(result: Result) -> CsvRow:
     return {KIND: result.fault.kind if result.fault else None}
 
 
-def _standing(place: Standing) -> Row:
+def _standing(place: Standing) -> CsvRow:
     low, high = place.interval or (None, None)
     return {
         "rank": place.rank,
@@ -156,7 +159,7 @@ def _standing(place: Standing) -> Row:
     }
 
 
-def write_rows(columns: Sequence[str], rows: Iterable[Row], out: TextIO) -> None:
+def write_rows(columns: Sequence[str], rows: Iterable[CsvRow], out: TextIO) -> None:
     # A text stream on Windows adds the carriage return itself.
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(map(_inert, columns))

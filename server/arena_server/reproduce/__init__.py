@@ -1,6 +1,6 @@
 """The paper's claims, measured by ordinary tournaments. docs/paper.md has the results."""
 
-from arena_server.reproduce.claim import Assessment, Claim, Finding, Verdict
+from arena_server.reproduce.claim import Assessment, Claim, Judgement, Measurement
 from arena_server.reproduce.claims import CLAIMS
 from arena_server.reproduce.runs import Run, play_file, tournament_files
 
@@ -8,9 +8,9 @@ __all__ = [
     "CLAIMS",
     "Assessment",
     "Claim",
-    "Finding",
+    "Judgement",
+    "Measurement",
     "Run",
-    "Verdict",
     "play_file",
     "tournament_files",
 ]

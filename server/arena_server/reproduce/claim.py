@@ -13,36 +13,36 @@ from arena_server.standings import text
 Runs: TypeAlias = Mapping[str, Run]
 
 
-class Verdict(StrEnum):
+class Judgement(StrEnum):
     HOLDS = "holds"
     FAILS = "fails"
     NOT_JUDGED = "not judged"  # It needs longer horizons than were played.
     NO_VERDICT = "no verdict"  # It is reported, and predicts nothing that a run could refute.
 
     @classmethod
-    def of(cls, holds: object) -> "Verdict":
+    def of(cls, holds: object) -> "Judgement":
         return cls.HOLDS if holds else cls.FAILS
 
 
 @dataclass(frozen=True)
-class Finding:
+class Measurement:
     subject: str
     predicted: str
     measured: str
-    verdict: Verdict
+    judgement: Judgement
 
 
 @dataclass(frozen=True)
 class Assessment:
-    findings: Sequence[Finding]
+    measurements: Sequence[Measurement]
     charts: Sequence[Chart]
 
     @property
-    def verdict(self) -> Verdict:
+    def judgement(self) -> Judgement:
         """A claim holds only if none of its checks fails or is left unjudged."""
-        verdicts = {finding.verdict for finding in self.findings}
+        judgements = {measurement.judgement for measurement in self.measurements}
         return next(
-            (v for v in (Verdict.FAILS, Verdict.NOT_JUDGED) if v in verdicts), Verdict.HOLDS
+            (v for v in (Judgement.FAILS, Judgement.NOT_JUDGED) if v in judgements), Judgement.HOLDS
         )
 
 
@@ -52,17 +52,17 @@ class Claim:
 
     title: str
     tournaments: Sequence[str]
-    checks: Callable[[Runs], Iterable[Finding]]
+    checks: Callable[[Runs], Iterable[Measurement]]
     charts: Callable[[Runs], Iterable[Chart]]
 
     def assess(self, runs: Runs) -> Assessment:
         # A learner at fault pays 1 a round, which would pass for the linear regret of a theorem.
         faults = [
-            Finding(
+            Measurement(
                 f"{group.label} in {name}",
                 "no fault",
                 f"{text.counted(group.count, 'fault')}: {group.first.reason}",
-                Verdict.FAILS,
+                Judgement.FAILS,
             )
             for name in self.tournaments
             for group in fault_groups(runs[name].record)

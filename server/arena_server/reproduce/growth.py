@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from arena_server.report.charts import series_chart
 from arena_server.report.figures import Chart
 from arena_server.report.style import PENS
-from arena_server.reproduce.claim import Finding, Verdict
+from arena_server.reproduce.claim import Judgement, Measurement
 from arena_server.reproduce.runs import QUICK_HORIZON, Run
 from arena_server.standings import text
-from arena_server.standings.studies import Series
+from arena_server.standings.studies import Growth
 
 SHORTEST = 10_000
 """At shorter horizons no learner here has begun to learn, and all have an exponent near 1."""
@@ -18,7 +18,7 @@ SHORTEST = 10_000
 LONGEST = 1_000_000
 
 
-def growth(run: Run, learner: str, adversary: str | None = None, since: int = SHORTEST) -> Series:
+def growth(run: Run, learner: str, adversary: str | None = None, since: int = SHORTEST) -> Growth:
     """A pairing's regret from the horizon `since` up. With no `adversary`, the worst case."""
     if adversary:
         run.of(adversary)
@@ -44,16 +44,16 @@ class Exponent:
         sides = [f"{side} {limit:.2f}" for side, limit in limits.items() if math.isfinite(limit)]
         return f"an exponent {' and '.join(sides)}"
 
-    def check(self, subject: str, series: Series) -> Finding:
+    def check(self, subject: str, series: Growth) -> Measurement:
         if len(series.values) < 2 or int(series.values[-1] or 0) < self.needs:
             measured = f"{described(series)}; it needs T = {self.needs:,}"
-            return Finding(subject, str(self), measured, Verdict.NOT_JUDGED)
+            return Measurement(subject, str(self), measured, Judgement.NOT_JUDGED)
         ends = series.fit and series.fit.interval
         inside = ends and self.above < ends.low and ends.high < self.below
-        return Finding(subject, str(self), described(series), Verdict.of(inside))
+        return Measurement(subject, str(self), described(series), Judgement.of(inside))
 
 
-def described(series: Series, symbol: str = "T") -> str:
+def described(series: Growth, symbol: str = "T") -> str:
     """Such as `0.72 [0.70, 0.74], from 683 at T = 10,000 to 18,787 at T = 1,000,000`."""
     points = [
         f"{text.number(mean)} at {symbol} = {text.setting(value)}"
@@ -65,7 +65,7 @@ def described(series: Series, symbol: str = "T") -> str:
     return f"{slope}, from regret {points[0]} to {points[-1]}"
 
 
-def plot(name: str, title: str, rule: str, lines: Mapping[str, Series]) -> list[Chart]:
+def plot(name: str, title: str, rule: str, lines: Mapping[str, Growth]) -> list[Chart]:
     """The chart of these `lines` along `rule`, or none if they have no points."""
     values = sorted({int(value or 0) for line in lines.values() for value in line.values})
     chart = series_chart(name, title, rule, values, lines, dict(zip(lines, PENS, strict=False)))

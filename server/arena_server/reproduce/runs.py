@@ -14,7 +14,7 @@ from arena_proto.spec import parse
 from arena_server.config.file import TournamentFile, read_toml
 from arena_server.model.pairings import Entry, Played, Record
 from arena_server.referee import Setup
-from arena_server.scheduling.scheduler import Watcher
+from arena_server.scheduling.scheduler import Progress
 from arena_server.seating.drivers import InProcess
 from arena_server.standings import Matrix
 from arena_server.standings.studies import Study
@@ -102,7 +102,7 @@ def play_file(
     *,
     quick: bool = False,
     workers: int | None = None,
-    progress: Watcher | None = None,
+    progress: Progress | None = None,
 ) -> Run:
     """Play what `store` lacks. A `quick` run only cuts the horizons, so a full one builds on it."""
     horizons = _read(file).game.horizon

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from arena_proto.errors import HostError
 from arena_server.config.sandbox import SandboxSection
-from arena_server.processes.child import child
+from arena_server.processes.child import Child, child
 from arena_server.sandbox import meter
-from arena_server.sandbox.cell import (
+from arena_server.sandbox.engine import (
     CODE,
     NOBODY,
     OPEN_FILES,
@@ -22,14 +22,13 @@ from arena_server.sandbox.cell import (
     SDK,
     SOCKET,
     VARIABLES,
-    Cell,
+    BotCommand,
     ending,
     sdk_folders,
 )
 from arena_server.sandbox.namespaces import namespace_remedy
 from arena_server.sandbox.runtime import Runtime
 from arena_server.sandbox.syscalls import syscall_filter
-from arena_server.seating.launch import Running
 
 _START_SECONDS = 60
 _DEVICES = ("/dev/null", "/dev/random", "/dev/urandom")
@@ -61,7 +60,9 @@ class Bubblewrap:
         self.shown = [*self._runtime.paths, *self._sdk.values()]
 
     @asynccontextmanager
-    async def run(self, cell: Cell, output: Callable[[str], object]) -> AsyncIterator[Running]:
+    async def run(
+        self, bot_command: BotCommand, output: Callable[[str], object]
+    ) -> AsyncIterator[Child]:
         said: list[str] = []
         begun = False
 
@@ -78,14 +79,14 @@ class Bubblewrap:
             with reporter:
                 bot = await stack.enter_async_context(
                     child(
-                        self._command(cell, rules.fileno()),
+                        self._command(bot_command, rules.fileno()),
                         hear,
                         describe=partial(ending, limits=self._limits),
                         watch=partial(meter.watch, limits=self._limits),
                         stdin=reporter,
                         pass_fds=[rules.fileno()],
                         # Not on the command line, where any user could read the ticket.
-                        env=self._variables(cell),
+                        env=self._variables(bot_command),
                     )
                 )
             if not (begun := await _reported(report)):
@@ -94,18 +95,18 @@ class Bubblewrap:
                 raise HostError("".join(said).strip() or f"no sign of life in {_START_SECONDS} s")
             yield bot
 
-    def _variables(self, cell: Cell) -> dict[str, str]:
+    def _variables(self, bot_command: BotCommand) -> dict[str, str]:
         return {
             **VARIABLES,
             "PATH": f"{Path(self.python).parent}:/usr/local/bin:/usr/bin:/bin",
             "PYTHONPATH": ":".join([SDK, *self._runtime.user_packages]),
-            **cell.variables,
+            **bot_command.variables,
         }
 
-    def _command(self, cell: Cell, rules: int) -> list[str]:
+    def _command(self, bot_command: BotCommand, rules: int) -> list[str]:
         limits = self._limits
         files = {str(path): path for path in self._runtime.paths}
-        files |= {**self._sdk, CODE: cell.code, SOCKET: cell.socket}
+        files |= {**self._sdk, CODE: bot_command.code, SOCKET: bot_command.socket}
         words = [self._bwrap]
         if os.geteuid() == 0:
             # Root is exempt from the limit on processes, so it must step down first. But the
@@ -123,12 +124,12 @@ class Bubblewrap:
         words += ["--symlink", SCRATCH, "/dev/shm"]
         # There is no /proc, but the loader reads this link to find a relocatable Python's library.
         words += ["--symlink", str(Path(self.python).resolve()), "/proc/self/exe"]
-        words += ["--remount-ro", "/", "--chdir", cell.folder, "--seccomp", str(rules)]
+        words += ["--remount-ro", "/", "--chdir", bot_command.folder, "--seccomp", str(rules)]
         # Set in here, the limit on processes counts this sandbox alone and not all of the user's.
         words += [_find("prlimit"), f"--nproc={limits.processes}", f"--nofile={OPEN_FILES}"]
         words += [f"--data={limits.memory_mb * 2**20}", "--core=0"]
         words += [f"--cpu={limits.cpu_seconds}:{limits.cpu_seconds + 1}"]
-        return [*words, "/bin/sh", "-c", _REPORT_AND_RUN, "sandbox", *cell.words]
+        return [*words, "/bin/sh", "-c", _REPORT_AND_RUN, "sandbox", *bot_command.words]
 
 
 def _mounts(files: dict[str, Path]) -> list[str]:

@@ -11,18 +11,17 @@ from arena_proto.errors import Foul, HostError
 from arena_server.config.sandbox import SandboxSection
 from arena_server.processes.child import Child
 from arena_server.processes.reaper import reaped
-from arena_server.sandbox.cell import (
+from arena_server.sandbox.engine import (
     CODE,
     NOBODY,
     OPEN_FILES,
     SCRATCH,
     SOCKET,
     VARIABLES,
-    Cell,
+    BotCommand,
     ending,
     sdk_folders,
 )
-from arena_server.seating.launch import Running
 
 _REMOVE = "import docker, sys; docker.from_env().containers.get(sys.argv[1]).remove(force=True)"
 # The shell stays as the first process, which is deaf to signals such as the CPU limit's. It also
@@ -59,7 +58,9 @@ class Docker:
         self._covers = dict.fromkeys(unlimited, "ro")
 
     @asynccontextmanager
-    async def run(self, cell: Cell, output: Callable[[str], object]) -> AsyncIterator[Running]:
+    async def run(
+        self, bot_command: BotCommand, output: Callable[[str], object]
+    ) -> AsyncIterator[Child]:
         name = f"arena-bot-{secrets.token_hex(8)}"
         lost: list[Exception] = []
 
@@ -73,7 +74,7 @@ class Docker:
             return self._limits.out_of_memory if status == _KILLED else ending(status, self._limits)
 
         with reaped((sys.executable, "-P", "-c", _REMOVE, name)):
-            starting = asyncio.ensure_future(asyncio.to_thread(self._start, name, cell))
+            starting = asyncio.ensure_future(asyncio.to_thread(self._start, name, bot_command))
             try:
                 chunks = await asyncio.shield(starting)
                 loop = asyncio.get_running_loop()
@@ -90,22 +91,22 @@ class Docker:
                 await asyncio.wait([starting])  # Cancelled, it would still make the container.
                 await asyncio.to_thread(self._remove, name)
 
-    def _start(self, name: str, cell: Cell) -> Iterator[bytes]:
+    def _start(self, name: str, bot_command: BotCommand) -> Iterator[bytes]:
         from docker.types import LogConfig, Mount
 
         limits = self._limits
         shell = _SHELL.format(limits.cpu_seconds + 1, limits.cpu_seconds, OPEN_FILES)
-        files = {**self._sdk, CODE: cell.code, SOCKET: cell.socket}
+        files = {**self._sdk, CODE: bot_command.code, SOCKET: bot_command.socket}
         with _as_host_error():
             container: Any = self._client.containers.create(
                 self._image,
                 name=name,
                 entrypoint=["/bin/sh", "-c", shell, "sandbox"],
-                command=list(cell.words),
-                environment={**VARIABLES, **cell.variables},
+                command=list(bot_command.words),
+                environment={**VARIABLES, **bot_command.variables},
                 # Or the SDK adds the proxies of ~/.docker/config.json, with their passwords.
                 use_config_proxy=False,
-                working_dir=cell.folder,
+                working_dir=bot_command.folder,
                 user=f"{NOBODY}:{NOBODY}",
                 network_mode="none",
                 ipc_mode="none",

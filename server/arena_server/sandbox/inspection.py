@@ -8,7 +8,7 @@ from typing import Any
 
 from arena_proto.errors import HostError
 from arena_server.processes.blocking import run_blocking
-from arena_server.sandbox.cell import SOCKET, Cell, Engine
+from arena_server.sandbox.engine import SOCKET, BotCommand, Engine
 from arena_server.sandbox.staging import code_folder, shared_socket
 
 _SECONDS = 60
@@ -43,8 +43,8 @@ async def _ask(engine: Engine, words: list[str]) -> Any:
         with code_folder() as code:
             variables = {"ARENA_ADDRESS": f"unix:{SOCKET}"}
             referee = shared_socket(venue.address)
-            cell = Cell(words=words, variables=variables, code=code, socket=referee)
-            async with engine.run(cell, said.append) as running:
+            bot_command = BotCommand(words=words, variables=variables, code=code, socket=referee)
+            async with engine.run(bot_command, said.append) as running:
                 await asyncio.wait([running.exit], timeout=_SECONDS)
                 ended = running.exit.result() if running.exit.done() else "hung"
     last = "".join(said).strip().rpartition("\n")[2]

@@ -15,13 +15,13 @@ from typing import Any, cast, get_args
 
 from arena_proto.errors import HostError, InputError, suggest
 from arena_server.config.sandbox import SandboxKind, SandboxSection
-from arena_server.processes.child import child
+from arena_server.processes.child import Child, child
 from arena_server.sandbox.bubblewrap import Bubblewrap
-from arena_server.sandbox.cell import CODE, SOCKET, Cell, Engine
 from arena_server.sandbox.docker import Docker
+from arena_server.sandbox.engine import CODE, SOCKET, BotCommand, Engine
 from arena_server.sandbox.inspection import LIST_PACKAGES, Unfit, ask, self_test
 from arena_server.sandbox.staging import code_folder, shared_socket, stage
-from arena_server.seating.launch import Running, command
+from arena_server.seating.launch import command
 from arena_server.strategies import Strategy
 
 
@@ -58,7 +58,7 @@ class Sandbox:
         return strategy.has_code
 
     @asynccontextmanager
-    async def launch(self, strategy: Strategy, seating: dict[str, str]) -> AsyncIterator[Running]:
+    async def launch(self, strategy: Strategy, seating: dict[str, str]) -> AsyncIterator[Child]:
         start = self._unguarded if self.kind == "none" else self._guarded
         async with AsyncExitStack() as stack:
             try:
@@ -70,22 +70,22 @@ class Sandbox:
 
     async def _guarded(
         self, strategy: Strategy, seating: dict[str, str], code: Path
-    ) -> AbstractAsyncContextManager[Running]:
+    ) -> AbstractAsyncContextManager[Child]:
         engine = await asyncio.to_thread(_engine, self.kind, self.section)
         staged = stage(strategy, code, PurePosixPath(CODE))
         words, variables = command(staged, engine.python)
-        cell = Cell(
+        bot_command = BotCommand(
             words=words,
             variables={**variables, **seating, "ARENA_ADDRESS": f"unix:{SOCKET}"},
             code=code,
             socket=shared_socket(seating["ARENA_ADDRESS"]),
             folder=staged.folder,
         )
-        return engine.run(cell, self._record)
+        return engine.run(bot_command, self._record)
 
     async def _unguarded(
         self, strategy: Strategy, seating: dict[str, str], code: Path
-    ) -> AbstractAsyncContextManager[Running]:
+    ) -> AbstractAsyncContextManager[Child]:
         staged = stage(strategy, code, code)
         words, variables = command(staged, self.section.python or sys.executable)
         environment = {**os.environ, **variables, **seating}

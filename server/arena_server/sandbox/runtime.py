@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena_proto.errors import InputError
-from arena_server.sandbox.cell import sdk_folders
+from arena_server.sandbox.engine import sdk_folders
 
 # Never a whole prefix: people keep their work in /usr/src, and beside a venv's pyvenv.cfg.
 _PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "pyvenv.cfg")

@@ -14,7 +14,7 @@ from arena_proto.errors import HostError, InputError
 from arena_server.model.results import Result
 from arena_server.scheduling import cluster_task
 from arena_server.scheduling.job import Job
-from arena_server.scheduling.workers import Progress
+from arena_server.scheduling.workers import JobProgress
 from arena_server.strategies import Strategy
 
 _CONNECT_SECONDS = 10
@@ -31,7 +31,7 @@ class _Task:
     """Dask keeps a task for as long as its `remote` future is held."""
 
     job: Job
-    progress: Progress
+    progress: JobProgress
     remote: Any
     local: Future[list[Result]] = field(default_factory=Future)
 
@@ -62,7 +62,7 @@ class Cluster:
         # With no worker left, one job waits on the scheduler for the next to join.
         return max(1, min(self._threads, self._most or self._threads))
 
-    def submit(self, job: Job, progress: Progress) -> Future[list[Result]]:
+    def submit(self, job: Job, progress: JobProgress) -> Future[list[Result]]:
         self._submitted += 1
         key = f"{self._name}-{self._submitted}"
         bare = replace(job, learner=_bare(job.learner), adversary=_bare(job.adversary))

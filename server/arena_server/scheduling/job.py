@@ -10,7 +10,7 @@ from arena_server.model.pairings import Pairing
 from arena_server.model.results import Result
 from arena_server.referee import Setup
 from arena_server.scheduling.trace import TraceParts
-from arena_server.seating.drivers import Host
+from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy
 
 MAX_LANES = 256
@@ -24,7 +24,7 @@ class Job:
     learner: Strategy
     adversary: Strategy
     replicates: Sequence[int]
-    host: Host
+    driver: Driver
     trace: Path | None = None
 
     @property
@@ -50,6 +50,6 @@ class Job:
 
     def _play(self, progress: Callable[[int], None] | None) -> list[Result]:
         trace = TraceParts(self.trace, self.replicates) if self.trace else None
-        own = None if self.host.confines(self.adversary) else self.pairing.adversary.label
+        own = None if self.driver.confines(self.adversary) else self.pairing.adversary.label
         setup = Setup(self.pairing.rules, self.pairing.key, self.replicates, trace, progress, own)
-        return self.host.play(setup, self.learner, self.adversary)
+        return self.driver.play(setup, self.learner, self.adversary)

@@ -10,7 +10,7 @@ from arena_proto.rules import Rules
 from arena_server.model.pairings import Entry
 from arena_server.referee import most_lanes
 from arena_server.scheduling.job import MAX_LANES, Job
-from arena_server.seating.drivers import Host
+from arena_server.seating.drivers import Driver
 from arena_server.seating.notes import arm_names, show_notes
 from arena_server.strategies import Strategy
 
@@ -25,12 +25,12 @@ class Lineup:
     So is a confined bot that is bad input, or any one of those could call off the whole run.
     """
 
-    def __init__(self, strategies: Iterable[Strategy], host: Host) -> None:
+    def __init__(self, strategies: Iterable[Strategy], driver: Driver) -> None:
         self.strategies: Mapping[str, Strategy] = {s.id: s for s in strategies}
-        hellos = host.greet(list(self.strategies.values()))
+        hellos = driver.greet(list(self.strategies.values()))
         self._hellos = dict(zip(self.strategies, hellos, strict=True))
         for strategy, hello in zip(self.strategies.values(), hellos, strict=True):
-            if hello.failure and hello.failure.bad_input and not host.confines(strategy):
+            if hello.failure and hello.failure.bad_input and not driver.confines(strategy):
                 raise InputError(hello.failure.reason)
         show_notes(hellos)
         self.arm_names = arm_names(self._hellos)

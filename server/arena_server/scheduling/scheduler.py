@@ -16,7 +16,7 @@ from arena_server.scheduling.planner import WORTH_A_WORKER
 from arena_server.scheduling.workers import Pool, ThisProcess, Workers
 from arena_server.seating.drivers import InProcess
 
-Watcher: TypeAlias = Callable[[int, int], None]
+Progress: TypeAlias = Callable[[int, int], None]
 """Told the rounds played and the rounds to play, over every match of a run."""
 
 TRIES = 3
@@ -109,14 +109,14 @@ class Scheduler:
 
 
 def play_jobs(
-    jobs: Sequence[Job], workers: int, watcher: Watcher | None = None
+    jobs: Sequence[Job], workers: int, progress: Progress | None = None
 ) -> Generator[tuple[Job, list[Result]], None, None]:
     """Play `jobs` on this machine."""
     total = sum(job.rounds for job in jobs)
-    slight = total < WORTH_A_WORKER / 10 and all(isinstance(j.host, InProcess) for j in jobs)
+    slight = total < WORTH_A_WORKER / 10 and all(isinstance(j.driver, InProcess) for j in jobs)
     alone = workers == 1 or len(jobs) == 1 or slight
     with closing(ThisProcess() if alone else Pool(workers)) as pool:
-        scheduler = Scheduler(pool, lambda played: watcher(played, total) if watcher else None)
+        scheduler = Scheduler(pool, lambda played: progress(played, total) if progress else None)
         yield from scheduler.run(jobs)
 
 

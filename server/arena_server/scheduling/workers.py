@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 from arena_server.model.results import Result
 from arena_server.scheduling.job import Job
 
-Progress: TypeAlias = Callable[[int], None]
+JobProgress: TypeAlias = Callable[[int], None]
 
 T = TypeVar("T", covariant=True)
 
@@ -20,7 +20,7 @@ T = TypeVar("T", covariant=True)
 class Task(Protocol[T]):
     """A job, or other work that a `Pool` can run."""
 
-    def run(self, progress: Progress) -> T: ...
+    def run(self, progress: JobProgress) -> T: ...
 
 
 class Workers(Protocol):
@@ -28,7 +28,7 @@ class Workers(Protocol):
     def count(self) -> int:
         """How many jobs can run at once."""
 
-    def submit(self, job: Job, progress: Progress) -> Future[list[Result]]:
+    def submit(self, job: Job, progress: JobProgress) -> Future[list[Result]]:
         """Start `job`. If its worker dies, the future raises a `BrokenExecutor`."""
 
     def close(self) -> None:
@@ -38,7 +38,7 @@ class Workers(Protocol):
 class ThisProcess:
     count = 1
 
-    def submit(self, job: Job, progress: Progress) -> Future[list[Result]]:
+    def submit(self, job: Job, progress: JobProgress) -> Future[list[Result]]:
         future: Future[list[Result]] = Future()
         try:
             future.set_result(job.run(progress))
@@ -57,7 +57,7 @@ class Pool:
         self.count = count
         self._workers: list[_Worker] = []
 
-    def submit(self, job: Task[T], progress: Progress) -> Future[T]:
+    def submit(self, job: Task[T], progress: JobProgress) -> Future[T]:
         self._end([worker for worker in self._workers if worker.died_at_work])
         for worker in [worker for worker in self._workers if worker.idle]:
             try:
@@ -101,7 +101,7 @@ class _Worker:
         last = self._future
         return last is not None and last.done() and isinstance(last.exception(), BrokenExecutor)
 
-    def submit(self, job: Task[T], progress: Progress) -> Future[T]:
+    def submit(self, job: Task[T], progress: JobProgress) -> Future[T]:
         self._progress = progress
         future: Future[T] = self._executor.submit(_run, job)
         self._future = future

@@ -12,9 +12,9 @@ from arena_proto.errors import Foul
 from arena_proto.messages import Answer, Hello, Question, Score
 from arena_proto.wire import codec_for
 from arena_proto.wire.shared import check_size
+from arena_server.processes.child import Child
 from arena_server.seating.clock import Timer
-from arena_server.seating.launch import Running
-from arena_server.seating.service import Reservation, Stream
+from arena_server.seating.service import Connection, Reservation
 from arena_server.seating.stopwatch import STEP_SECONDS, Stopwatch
 
 T = TypeVar("T")
@@ -25,17 +25,17 @@ _SCORE_SECONDS = 2.0
 _BROKEN = (grpc.aio.BaseError, grpc.RpcError, asyncio.InvalidStateError)
 
 
-class Line:
+class BotStream:
     """`process` is that of a bot that this host started. It is killed if it misses a deadline."""
 
     def __init__(
-        self, reservation: Reservation, timer: Timer, process: Running | None = None
+        self, reservation: Reservation, timer: Timer, process: Child | None = None
     ) -> None:
         self._arrival, self._timer, self._process = reservation.arrival, timer, process
         self._exit = process.exit if process else None
         self._codec = codec_for(reservation.seat)
         self._loop = asyncio.get_running_loop()
-        self._stream: Stream | None = None
+        self._connection: Connection | None = None
         self._waiting: asyncio.Timeout | None = None
         self._next_step: asyncio.Handle | None = None
         if self._exit:
@@ -43,21 +43,23 @@ class Line:
 
     async def hello(self) -> Hello:
         """Wait for the bot to arrive."""
-        if self._stream is None:
-            self._stream = await self._within(
+        if self._connection is None:
+            self._connection = await self._within(
                 self._timer.allow(None), asyncio.shield(self._arrival)
             )
-        return self._stream.hello
+        return self._connection.hello
 
     async def ask(self, question: Question) -> Answer:
         """The bot's answer. Raises a `Foul` if none comes, or none that can be read."""
-        if self._stream is None:
+        if self._connection is None:
             await self.hello()
-        assert self._stream is not None
-        if failure := self._stream.hello.failure:
+        assert self._connection is not None
+        if failure := self._connection.hello.failure:
             raise failure.foul
         message = self._codec.encode_question(question)
-        reply = await self._within(self._timer.allow(question), _exchange(self._stream, message))
+        reply = await self._within(
+            self._timer.allow(question), _exchange(self._connection, message)
+        )
         if reply is grpc.aio.EOF:
             if self._exit:
                 await asyncio.wait([self._exit], timeout=_GRACE_SECONDS)
@@ -69,11 +71,11 @@ class Line:
         """Send the score, if the bot is there to take it, and end the stream."""
         if not self._arrival.done():
             return
-        stream = self._arrival.result()
+        connection = self._arrival.result()
         with suppress(TimeoutError, *_BROKEN):
             async with asyncio.timeout(_SCORE_SECONDS):
-                await stream.context.write(self._codec.encode_question(score))
-        stream.done.set()
+                await connection.context.write(self._codec.encode_question(score))
+        connection.done.set()
 
     async def _within(self, seconds: float | None, wait: Awaitable[T]) -> T:
         watch = Stopwatch(self._loop.time(), self._process.usage if self._process else None)
@@ -117,12 +119,12 @@ class Line:
         return self._exit.result() if self._exit and self._exit.done() else None
 
 
-async def _exchange(stream: Stream, message: Any) -> Any:
+async def _exchange(connection: Connection, message: Any) -> Any:
     # A bot that has hung up may have said why first, so read even if the write fails.
     with suppress(*_BROKEN):
-        await stream.context.write(message)
+        await connection.context.write(message)
     try:
-        return await stream.context.read()
+        return await connection.context.read()
     except _BROKEN:
         return grpc.aio.EOF
     except DecodeError:

@@ -24,7 +24,7 @@ HOUSE_PATIENCE = 10
 _MACHINES_DOING: tuple[FaultKind, ...] = ("slow_start", "deadline", "ended")
 
 
-class Host(Protocol):
+class Driver(Protocol):
     def confines(self, strategy: Strategy) -> bool:
         """Whether `strategy` plays in a sandbox."""
 
@@ -34,12 +34,12 @@ class Host(Protocol):
     def play(self, setup: Setup, learner: Strategy, adversary: Strategy) -> list[Result]: ...
 
 
-def choose_host(
+def choose_driver(
     in_process: bool,
     move_seconds: float | None,
     sandbox: Launcher | None = None,
     confined_clock: Clock | None = None,
-) -> Host:
+) -> Driver:
     if not in_process:
         usual = confined_clock if sandbox else None
         clock = usual if move_seconds is None else Clock.of(move_seconds)
@@ -127,12 +127,12 @@ class OverGrpc:
 
         async with AsyncExitStack() as stack:
             # A venue each, so that even with its opponent's ticket a bot could not take that seat.
-            lines = {}
+            streams = {}
             for strategy in (learner, adversary):
                 venue = await stack.enter_async_context(private_venue(_CALLERS))
                 seat = venue.seat(strategy, *self._terms(strategy), setup.lanes)
-                lines[strategy.seat] = await stack.enter_async_context(seat)
-            return await drive(setup, lines)
+                streams[strategy.seat] = await stack.enter_async_context(seat)
+            return await drive(setup, streams)
 
     def _terms(self, strategy: Strategy) -> tuple[Launcher, Clock | None]:
         if self.confines(strategy):

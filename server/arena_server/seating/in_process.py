@@ -16,7 +16,7 @@ from arena_server.referee import Referee, Setup
 from arena_server.strategies import Strategy
 
 
-class Apart(Guarded):
+class WithOwnModules(Guarded):
     """A bot that shares this process, but not its modules."""
 
     def __init__(self, build: Callable[[], Bot]) -> None:
@@ -62,5 +62,5 @@ def built(strategy: Strategy) -> Iterator[Guarded]:
     # As from a bot's own process, what it prints goes to standard error.
     with strategy.on_disk() as placed, redirect_stdout(sys.stderr):
         # A class that the caller passed lives among the caller's modules.
-        guard = Apart if placed.has_code and not placed.factory else Guarded
+        guard = WithOwnModules if placed.has_code and not placed.factory else Guarded
         yield guard(lambda: build(placed.factory or placed.spec))

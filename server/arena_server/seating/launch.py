@@ -1,31 +1,17 @@
 """Starting a bot."""
 
-import asyncio
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from arena_proto.errors import Foul, HostError, InputError
+from arena_proto.errors import HostError, InputError
 from arena_proto.rules import LEARNER
-from arena_server.processes.child import child
-from arena_server.processes.usage import Usage
+from arena_server.processes.child import Child, child
 from arena_server.strategies import Strategy
-
-
-class Running(Protocol):
-    @property
-    def exit(self) -> asyncio.Future[Foul]:
-        """The way in which the bot ended."""
-
-    @property
-    def usage(self) -> Callable[[], Usage] | None:
-        """Tells what its processes have used, where that can be known."""
-
-    def kill(self) -> None: ...
 
 
 class Launcher(Protocol):
@@ -34,7 +20,7 @@ class Launcher(Protocol):
 
     def launch(
         self, strategy: Strategy, seating: dict[str, str]
-    ) -> AbstractAsyncContextManager[Running]:
+    ) -> AbstractAsyncContextManager[Child]:
         """Run `strategy` with the variables `seating` set, and leave nothing of it afterwards."""
 
 
@@ -46,7 +32,7 @@ class Unconfined:
         return False
 
     @asynccontextmanager
-    async def launch(self, strategy: Strategy, seating: dict[str, str]) -> AsyncIterator[Running]:
+    async def launch(self, strategy: Strategy, seating: dict[str, str]) -> AsyncIterator[Child]:
         async with AsyncExitStack() as stack:
             strategy = stack.enter_context(strategy.on_disk())
             words, variables = command(strategy, sys.executable)

@@ -17,7 +17,7 @@ from arena_server.model.results import Result
 from arena_server.processes.reaper import reaped
 from arena_server.referee import Ask, Referee, Setup
 from arena_server.referee.core import Steps
-from arena_server.seating.bot_stream import Line
+from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Clock, Timer
 from arena_server.seating.launch import Launcher, seating
 from arena_server.seating.service import RefereeService, listen, new_server
@@ -29,7 +29,7 @@ _SLIGHT_ROUNDS = 64
 
 
 async def drive(
-    setup: Setup, lines: Mapping[Seat, Line], aside: Executor | None = None
+    setup: Setup, streams: Mapping[Seat, BotStream], aside: Executor | None = None
 ) -> list[Result]:
     """Referee one stream's matches, and tell both bots the score.
 
@@ -41,7 +41,7 @@ async def drive(
             seat, question = step
             answer: Answer | Foul
             try:
-                answer = await lines[seat].ask(question)
+                answer = await streams[seat].ask(question)
             except Foul as foul:
                 answer = foul
             # In a convex game even one round can make the judge read the whole baseline.
@@ -57,7 +57,7 @@ async def drive(
                     setup.resources.stop("the match was cancelled")
                     wait([working])
     score = Score([result.outcome for result in step])
-    await asyncio.gather(*(line.finish(score) for line in lines.values()))
+    await asyncio.gather(*(stream.finish(score) for stream in streams.values()))
     return step
 
 
@@ -86,7 +86,7 @@ class Venue:
     @asynccontextmanager
     async def seat(
         self, strategy: Strategy, launcher: Launcher, clock: Clock | None, lanes: int = 1
-    ) -> AsyncIterator[Line]:
+    ) -> AsyncIterator[BotStream]:
         """Start `strategy` in its seat. Once it has its score, a user's own gets a moment to leave.
 
         No other has anything to save, and Python is slow to exit.
@@ -94,7 +94,7 @@ class Venue:
         with self.service.reserve(strategy.seat) as reservation:
             variables = seating(strategy, self.address, reservation.ticket)
             async with launcher.launch(strategy, variables) as running:
-                yield Line(reservation, Timer(clock, lanes), running)
+                yield BotStream(reservation, Timer(clock, lanes), running)
                 scored = reservation.arrival.done() and reservation.arrival.result().done.is_set()
                 if scored and strategy.has_code and not launcher.confines(strategy):
                     await asyncio.wait([running.exit], timeout=_LEAVING_SECONDS)
@@ -115,9 +115,9 @@ class Venue:
 
     async def greet(self, strategy: Strategy, launcher: Launcher, clock: Clock | None) -> Hello:
         """Start `strategy` only to hear what it needs."""
-        async with self.seat(strategy, launcher, clock) as line:
+        async with self.seat(strategy, launcher, clock) as stream:
             try:
-                return await line.hello()
+                return await stream.hello()
             except Foul as foul:
                 return Hello(failure=Failure(foul.reason, kind=foul.kind))
 

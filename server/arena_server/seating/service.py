@@ -22,7 +22,7 @@ HELLO_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Stream:
+class Connection:
     """A bot that has said hello. Its stream stays open until `done` is set."""
 
     context: Context
@@ -34,7 +34,7 @@ class Stream:
 class Reservation:
     seat: Seat
     ticket: str = field(repr=False)
-    arrival: asyncio.Future[Stream]
+    arrival: asyncio.Future[Connection]
 
 
 class RefereeService(referee_pb2_grpc.RefereeServiceServicer):
@@ -44,7 +44,7 @@ class RefereeService(referee_pb2_grpc.RefereeServiceServicer):
     @contextmanager
     def reserve(self, seat: Seat) -> Iterator[Reservation]:
         """Keep `seat` for the first stream that shows its ticket, and end that stream after."""
-        arrival: asyncio.Future[Stream] = asyncio.get_running_loop().create_future()
+        arrival: asyncio.Future[Connection] = asyncio.get_running_loop().create_future()
         ticket = secrets.token_urlsafe(16)
         self._reservations[seat, ticket] = reservation = Reservation(seat, ticket, arrival)
         try:
@@ -72,9 +72,9 @@ class RefereeService(referee_pb2_grpc.RefereeServiceServicer):
         if reservation is None:
             refusal = f"this ticket opens no {seat}'s seat, or has been used"
             await context.abort(grpc.StatusCode.PERMISSION_DENIED, refusal)
-        stream = Stream(context, decode_hello(first.hello))
-        reservation.arrival.set_result(stream)
-        await stream.done.wait()
+        connection = Connection(context, decode_hello(first.hello))
+        reservation.arrival.set_result(connection)
+        await connection.done.wait()
 
 
 def new_server(

@@ -11,7 +11,14 @@ from grpc import StatusCode
 
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
-from arena_server.model.refusals import NotNow, NotOffered, OverLimit, Pace, Quota, Unauthorised
+from arena_server.model.refusals import (
+    NotNow,
+    NotOffered,
+    OverLimit,
+    Quota,
+    RateLimit,
+    Unauthorised,
+)
 from arena_server.seating.service import Context, RefereeService
 
 log = structlog.get_logger()
@@ -26,14 +33,14 @@ _CODES: dict[type[Exception], StatusCode] = {
 _REFUSAL_LENGTH = 600
 
 
-class Door:
+class Admission:
     """`identify` gives the name of a token's entrant, or raises `Unauthorised`."""
 
     def __init__(
         self, identify: Callable[[str], str], streams_per_address: int, calls_per_second: int
     ) -> None:
         self._identify = identify
-        self._pace = Pace(calls_per_second, burst=streams_per_address)
+        self._rate = RateLimit(calls_per_second, burst=streams_per_address)
         refusal = f"your address has {streams_per_address} calls open, which is the host's limit"
         self._streams = Quota(streams_per_address, refusal)
 
@@ -43,7 +50,7 @@ class Door:
         try:
             with self._streams.hold(caller := address(context)):
                 # Refusing a flood would cost as much as serving it. Waiting costs nothing.
-                if delay := self._pace.delay(caller, time.monotonic()):
+                if delay := self._rate.delay(caller, time.monotonic()):
                     await asyncio.sleep(delay)
                 yield
         except InputError as error:
@@ -58,15 +65,15 @@ class Door:
         return await asyncio.to_thread(self._identify, token(context))
 
 
-class PublicReferee(RefereeService):
+class PublicService(RefereeService):
     """A referee whose streams count against their address."""
 
-    def __init__(self, door: Door) -> None:
+    def __init__(self, admission: Admission) -> None:
         super().__init__()
-        self._door = door
+        self._admission = admission
 
     async def admit(self, seat: Seat, context: Context) -> None:
-        async with self._door.call(context):
+        async with self._admission.call(context):
             await super().admit(seat, context)
 
 

@@ -14,7 +14,7 @@ from arena_server.contest.submissions import Submission, stamp
 from arena_server.contest.uploads import check_size
 from arena_server.model.refusals import OverLimit, Quota
 from arena_server.seating.service import Context
-from arena_server.serve.admission import Door, as_seat
+from arena_server.serve.admission import Admission, as_seat
 from arena_server.standings import Standing
 
 UPLOADS_AT_ONCE = 2
@@ -22,13 +22,13 @@ UPLOAD_SECONDS = 600
 
 
 class ContestService(ContestServiceServicer):
-    def __init__(self, contest: Contest, door: Door) -> None:
-        self._contest, self._door = contest, door
+    def __init__(self, contest: Contest, admission: Admission) -> None:
+        self._contest, self._admission = contest, admission
         self._uploads = Quota(UPLOADS_AT_ONCE, f"you have {UPLOADS_AT_ONCE} uploads under way")
 
     async def Submit(self, request_iterator: Any, context: Context) -> pb.SubmitResponse:
-        async with self._door.call(context):
-            entrant = await self._door.entrant(context)
+        async with self._admission.call(context):
+            entrant = await self._admission.entrant(context)
             with self._uploads.hold(entrant):
                 first, content = await self._receive(context)
                 seat = as_seat(first.seat) if first.seat else None
@@ -37,41 +37,48 @@ class ContestService(ContestServiceServicer):
             return pb.SubmitResponse(submission=_submission(kept))
 
     async def GetStatus(self, request: Any, context: Context) -> pb.GetStatusResponse:
-        async with self._door.call(context):
-            entrant = await self._door.entrant(context)
+        async with self._admission.call(context):
+            entrant = await self._admission.entrant(context)
             status = await asyncio.to_thread(self._contest.status, entrant)
-            progress = self._contest.progress
+            backlog = self._contest.backlog
             return pb.GetStatusResponse(
                 entrant=entrant,
                 submissions=map(_submission, status.submissions),
-                queue_place=progress.places.get(entrant),
-                matches_left=progress.waiting.get(entrant, 0),
+                queue_place=backlog.places.get(entrant),
+                matches_left=backlog.waiting.get(entrant, 0),
                 submissions_left=status.submissions_left,
             )
 
     async def GetSubmission(
         self, request: pb.GetSubmissionRequest, context: Context
     ) -> pb.GetSubmissionResponse:
-        async with self._door.call(context):
-            which = await self._door.entrant(context), as_seat(request.seat), request.version
+        async with self._admission.call(context):
+            which = await self._admission.entrant(context), as_seat(request.seat), request.version
             submission, log = await asyncio.to_thread(self._contest.submission, *which)
             return pb.GetSubmissionResponse(submission=_submission(submission), log=log)
 
     async def GetLeaderboard(self, request: Any, context: Context) -> pb.GetLeaderboardResponse:
-        async with self._door.call(context):
+        async with self._admission.call(context):
             return self._leaderboard()
 
     def _leaderboard(self) -> pb.GetLeaderboardResponse:
         contest = self._contest
-        about, board, progress, keys = contest.about, contest.board, contest.progress, contest.keys
+        about, leaderboard, backlog, keys = (
+            contest.about,
+            contest.leaderboard,
+            contest.backlog,
+            contest.keys,
+        )
         return pb.GetLeaderboardResponse(
             name=about.name,
-            phase=pb.Phase.Value(f"PHASE_{board.phase.upper()}"),
-            standings=[_standing(seat, s) for seat, places in board.seats.items() for s in places],
-            matches_played=progress.played,
-            matches_left=progress.left,
-            seconds_left=progress.seconds_left,
-            final_seconds=progress.final_seconds,
+            phase=pb.Phase.Value(f"PHASE_{leaderboard.phase.upper()}"),
+            standings=[
+                _standing(seat, s) for seat, places in leaderboard.seats.items() for s in places
+            ],
+            matches_played=backlog.played,
+            matches_left=backlog.left,
+            seconds_left=backlog.seconds_left,
+            final_seconds=backlog.final_seconds,
             deadline=stamp(about.deadline) if about.deadline else "",
             key_hash=about.key_hash,
             ladder_key=keys.get("ladder", ""),

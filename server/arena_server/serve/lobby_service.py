@@ -10,50 +10,50 @@ from arena_proto.bandit_arena.v1.lobby_pb2_grpc import LobbyServiceServicer
 from arena_proto.rules import ADVERSARY, LEARNER, UNBOUNDED, Seat
 from arena_server.contest.terms import Terms
 from arena_server.model.results import Result
-from arena_server.practice.lobby import CalledOff, Guest, Lobby
+from arena_server.practice.lobby import CalledOff, Caller, Lobby
 from arena_server.seating.service import Context
-from arena_server.serve.admission import Door, address, as_seat, token
+from arena_server.serve.admission import Admission, address, as_seat, token
 
 
 class LobbyService(LobbyServiceServicer):
     """If `open`, a caller needs no token."""
 
-    def __init__(self, lobby: Lobby, door: Door, terms: Terms, open: bool) -> None:
-        self._lobby, self._door, self._open = lobby, door, open
+    def __init__(self, lobby: Lobby, admission: Admission, terms: Terms, open: bool) -> None:
+        self._lobby, self._admission, self._open = lobby, admission, open
         self._room_seconds = terms.limits.room_seconds
         self._published = _published(terms, open)
 
     async def GetRules(self, request: Any, context: Context) -> pb.GetRulesResponse:
-        async with self._door.call(context):
+        async with self._admission.call(context):
             return self._published
 
     async def Reserve(self, request: pb.ReserveRequest, context: Context) -> None:  # type: ignore[override]
-        async with self._door.call(context):
+        async with self._admission.call(context):
             known = token(context) or not self._open
-            entrant = await self._door.entrant(context) if known else None
-            guest = Guest(as_seat(request.seat), entrant, address(context))
-            context.add_done_callback(lambda _: guest.reservation_ended.set())  # type: ignore[arg-type]
-            await self._lobby.pace(guest)
+            entrant = await self._admission.entrant(context) if known else None
+            caller = Caller(as_seat(request.seat), entrant, address(context))
+            context.add_done_callback(lambda _: caller.reservation_ended.set())  # type: ignore[arg-type]
+            await self._lobby.pace(caller)
             if request.HasField("room"):
-                await self._wait_in(request.room, guest, context)
+                await self._wait_in(request.room, caller, context)
             else:
-                self._lobby.against_house(guest, request.against or None)
+                self._lobby.against_house(caller, request.against or None)
             # Shielded, because the match goes on if only this call ends.
-            if not guest.end.done():
-                ticket = await asyncio.shield(guest.ticket)
-                seated = pb.Seated(ticket=ticket, opponent=guest.opponent)
+            if not caller.end.done():
+                ticket = await asyncio.shield(caller.ticket)
+                seated = pb.Seated(ticket=ticket, opponent=caller.opponent)
                 await context.write(pb.ReserveResponse(seated=seated))
-            end = await asyncio.shield(guest.end)
-            await context.write(pb.ReserveResponse(finished=_finished(end, guest.seat)))
+            end = await asyncio.shield(caller.end)
+            await context.write(pb.ReserveResponse(finished=_finished(end, caller.seat)))
 
-    async def _wait_in(self, room: str, guest: Guest, context: Context) -> None:
+    async def _wait_in(self, room: str, caller: Caller, context: Context) -> None:
         seconds = self._room_seconds
-        with self._lobby.in_room(guest, room) as alone:
+        with self._lobby.in_room(caller, room) as alone:
             if alone:
                 await context.write(pb.ReserveResponse(waiting=pb.Waiting(seconds=seconds)))
-                await asyncio.wait([guest.ticket], timeout=seconds)
-        if not guest.matched:
-            guest.end.set_result(CalledOff(f"nobody came to the room in {seconds:g} s"))
+                await asyncio.wait([caller.ticket], timeout=seconds)
+        if not caller.matched:
+            caller.end.set_result(CalledOff(f"nobody came to the room in {seconds:g} s"))
 
 
 def _published(terms: Terms, open: bool) -> pb.GetRulesResponse:

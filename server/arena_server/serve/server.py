@@ -25,10 +25,10 @@ from arena_server.contest.contest import Contest
 from arena_server.contest.terms import SEATS
 from arena_server.practice.house import House
 from arena_server.practice.lobby import Lobby
-from arena_server.processes.open_files import Capacity, raise_limit
+from arena_server.processes.open_files import OpenFiles, raise_limit
 from arena_server.seating.over_grpc import private_venue
 from arena_server.seating.service import listen, new_server
-from arena_server.serve.admission import Door, PublicReferee
+from arena_server.serve.admission import Admission, PublicService
 from arena_server.serve.contest_service import ContestService
 from arena_server.serve.lobby_service import LobbyService
 
@@ -54,12 +54,14 @@ async def serve(contest: Contest, site: Site, ready: Callable[[Site], None]) -> 
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-    capacity = _capacity(contest)
+    open_files = _capacity(contest)
     async with AsyncExitStack() as stack:
-        referee = await stack.enter_async_context(_referee(contest, site, capacity))
+        referee = await stack.enter_async_context(_referee(contest, site, open_files))
         site = replace(site, referee=referee)
         if site.web:
-            site = replace(site, web=stack.enter_context(_pages(contest, site, site.web, capacity)))
+            site = replace(
+                site, web=stack.enter_context(_pages(contest, site, site.web, open_files))
+            )
         stack.enter_context(contest.playing())
         if not site.tls and not all(end.local for end in (site.referee, site.web) if end):
             log.warning("tokens and code cross the network in plain text", remedy="--tls-cert")
@@ -70,7 +72,7 @@ async def serve(contest: Contest, site: Site, ready: Callable[[Site], None]) -> 
             tls=bool(site.tls),
             open=site.open,
             sandbox=contest.about.sandbox,
-            phase=contest.board.phase,
+            phase=contest.leaderboard.phase,
             key_hash=contest.about.key_hash,
         )
         ready(site)
@@ -78,36 +80,38 @@ async def serve(contest: Contest, site: Site, ready: Callable[[Site], None]) -> 
     log.info("stopped")
 
 
-def _capacity(contest: Contest) -> Capacity:
+def _capacity(contest: Contest) -> OpenFiles:
     wanted = contest.terms.limits.practice_matches
-    capacity = Capacity.within(raise_limit(), wanted, contest.workers)
-    if capacity.practice_matches < wanted:
+    open_files = OpenFiles.within(raise_limit(), wanted, contest.workers)
+    if open_files.practice_matches < wanted:
         log.warning(
             "too few open files",
-            limit=capacity.limit,
-            practice_matches=capacity.practice_matches,
-            remedy=capacity.remedy,
+            limit=open_files.limit,
+            practice_matches=open_files.practice_matches,
+            remedy=open_files.remedy,
         )
-    return capacity
+    return open_files
 
 
 @asynccontextmanager
-async def _referee(contest: Contest, site: Site, capacity: Capacity) -> AsyncIterator[Endpoint]:
+async def _referee(contest: Contest, site: Site, open_files: OpenFiles) -> AsyncIterator[Endpoint]:
     terms = contest.terms
-    limits = terms.limits.model_copy(update={"practice_matches": capacity.practice_matches})
+    limits = terms.limits.model_copy(update={"practice_matches": open_files.practice_matches})
     opponents = {
         seat: {e.label: contest.store.strategy(e.strategy) for e in terms.practice[seat]}
         for seat in SEATS
     }
     async with private_venue() as venue:
-        door = Door(contest.identify, limits.streams_per_address, limits.calls_per_second)
-        referee, house = PublicReferee(door), House(opponents, venue, limits.practice_clock)
+        admission = Admission(contest.identify, limits.streams_per_address, limits.calls_per_second)
+        referee, house = PublicService(admission), House(opponents, venue, limits.practice_clock)
         lobby = Lobby(referee, house, terms.rules, limits)
         pings = keepalive.server_ping_options(keepalive.PING_SECONDS)
-        server = new_server(referee, limits.streams, capacity.grpc_connections, pings)
-        lobby_service = LobbyService(lobby, door, terms, site.open)
+        server = new_server(referee, limits.streams, open_files.grpc_connections, pings)
+        lobby_service = LobbyService(lobby, admission, terms, site.open)
         lobby_pb2_grpc.add_LobbyServiceServicer_to_server(lobby_service, server)
-        contest_pb2_grpc.add_ContestServiceServicer_to_server(ContestService(contest, door), server)
+        contest_pb2_grpc.add_ContestServiceServicer_to_server(
+            ContestService(contest, admission), server
+        )
         checks = await _add_health_and_reflection(server)
         port = listen(server, str(site.referee), site.tls.credentials() if site.tls else None)
         await server.start()
@@ -132,15 +136,15 @@ async def _add_health_and_reflection(server: grpc.aio.Server) -> health.aio.Heal
 
 @contextmanager
 def _pages(
-    contest: Contest, site: Site, wanted: Endpoint, capacity: Capacity
+    contest: Contest, site: Site, wanted: Endpoint, open_files: OpenFiles
 ) -> Iterator[Endpoint]:
     import uvicorn
 
     from arena_server.web import create_app
 
     try:
-        family = socket.AF_INET6 if ":" in wanted.host else socket.AF_INET
-        listener = socket.create_server((wanted.host, wanted.port), family=family)
+        family = socket.AF_INET6 if ":" in wanted.hostname else socket.AF_INET
+        listener = socket.create_server((wanted.hostname, wanted.port), family=family)
     except OSError:
         raise HostError(f"cannot listen on {wanted}; is it in use?") from None
     # asyncio leaves Nagle's algorithm on for this kind of socket, which delays each answer 40 ms.
@@ -152,7 +156,7 @@ def _pages(
         log_config=None,
         access_log=False,
         server_header=False,
-        limit_concurrency=capacity.web_connections,
+        limit_concurrency=open_files.web_connections,
         timeout_graceful_shutdown=_GRACE_SECONDS,
         ssl_certfile=site.tls.certificate if site.tls else None,
         ssl_keyfile=site.tls.key if site.tls else None,

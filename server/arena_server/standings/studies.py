@@ -17,7 +17,7 @@ FITTED = ("horizon", "arms", "dimension")
 
 
 @dataclass(frozen=True)
-class Series:
+class Growth:
     """Mean policy regret at those `values` of a rule that have been played."""
 
     values: tuple[Scalar, ...]
@@ -34,11 +34,11 @@ class Study:
     fixed: Mapping[str, Scalar]
     matrices: Mapping[Scalar, Matrix]
 
-    def pairing(self, learner: str, adversary: str) -> Series:
+    def pairing(self, learner: str, adversary: str) -> Growth:
         """The series of one pairing, by its labels."""
         return self._largest(learner, [adversary])
 
-    def worst_case(self, learner: str) -> Series:
+    def worst_case(self, learner: str) -> Growth:
         """A learner's worst mean over the adversaries that it meets, those with a void left out."""
         return self._largest(learner, self._opponents.get(learner, []))
 
@@ -52,14 +52,14 @@ class Study:
                 opponents.setdefault(learner, []).append(adversary)
         return opponents
 
-    def _largest(self, learner: str, adversaries: Sequence[str]) -> Series:
+    def _largest(self, learner: str, adversaries: Sequence[str]) -> Growth:
         cells = [m.played.get((learner, a)) for m in self.matrices.values() for a in adversaries]
         sample = Sample.of_regrets([cell.results if cell else () for cell in cells])
         table = np.arange(len(cells)).reshape(len(self.matrices), len(adversaries))
         # A value with an adversary still to play would be a worst case over an easier field.
         complete = (sample.count[table] > 0).all(axis=1)
         if not table[complete].size:
-            return Series((), (), (), None)
+            return Growth((), (), (), None)
         values = tuple(list(self.matrices)[row] for row in np.flatnonzero(complete))
         worst = sample.maxima(table[complete])
         intervals = tuple(map(worst.interval, range(len(values))))
@@ -67,7 +67,7 @@ class Study:
         if self.rule in FITTED:
             sizes: Floats = np.array(values, dtype=np.float64)
             fit = fit_exponent(sizes, worst.value, worst.draws if all(intervals) else None)
-        return Series(values, tuple(worst.value.tolist()), intervals, fit)
+        return Growth(values, tuple(worst.value.tolist()), intervals, fit)
 
 
 def studies(record: Record) -> list[Study]:

@@ -42,7 +42,7 @@ class Store:
         with self.database.reading() as db:
             return read_setting(db, name, load)
 
-    def set_plan(
+    def set_pairings(
         self,
         pairings: Sequence[Pairing],
         strategies: Iterable[Strategy],
@@ -100,7 +100,7 @@ class Store:
         played, used = [], set()
         with self.database.reading() as db:
             secret = _is_secret(db)
-            for pairing in _plan(db):
+            for pairing in _listed_pairings(db):
                 matches = db.execute(query, [pairing.id, pairing.replicates]).fetchall()
                 used |= {match[-1] for match in matches}
                 results = tuple(rows.load_results(pairing, matches))
@@ -160,11 +160,11 @@ class Store:
         return Strategy(seat=row["seat"], id=id, spec=spec, folder=row["folder"], files=files)
 
 
-def _plan(db: sqlite3.Connection) -> list[Pairing]:
+def _listed_pairings(db: sqlite3.Connection) -> list[Pairing]:
     planned = [text for (text,) in db.execute("SELECT pairing FROM plan ORDER BY position")]
     with decoding("the plan"):
         pairings = list(map(rows.load_pairing, planned))
-        # `set_plan` wrote each twice, so damage shows even where it leaves valid JSON.
+        # `set_pairings` wrote each twice, so damage shows even where it leaves valid JSON.
         query = "SELECT 1 FROM pairings WHERE id = ? AND pairing = ?"
         for both in {p.id: text for p, text in zip(pairings, planned, strict=True)}.items():
             require(db.execute(query, both).fetchone())

@@ -12,9 +12,9 @@ from arena_server.model.results import Result
 from arena_server.referee.setup import new_key
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import Lineup, check_counts
-from arena_server.scheduling.scheduler import Watcher, cores, play_jobs
+from arena_server.scheduling.scheduler import Progress, cores, play_jobs
 from arena_server.scheduling.trace import tracing
-from arena_server.seating.drivers import choose_host
+from arena_server.seating.drivers import choose_driver
 from arena_server.strategies import Recipe
 from arena_server.strategies.arrays import Array
 from arena_server.strategies.entries import enter
@@ -67,7 +67,7 @@ def play(
     move_seconds: float | None = None,
     in_process: bool = False,
     trace: str | os.PathLike[str] | None = None,
-    progress: Watcher | None = None,
+    progress: Progress | None = None,
 ) -> Series:
     """Play `learner` against `adversary`. Each is a spec or a class; the keywords are the flags.
 
@@ -88,11 +88,11 @@ def play(
     )
     replicates = as_whole(replicates)
     check_counts(replicates=replicates, lanes=lanes, workers=workers)
-    host = choose_host(in_process, move_seconds)
+    driver = choose_driver(in_process, move_seconds)
     learner_entry, learner_strategy = enter(LEARNER, learner, Path())
     adversary_entry, adversary_strategy = enter(ADVERSARY, adversary, Path())
     with tracing(Path(trace) if trace else None) as parts:
-        lineup = Lineup([learner_strategy, adversary_strategy], host)
+        lineup = Lineup([learner_strategy, adversary_strategy], driver)
         pairing = Pairing(
             learner=learner_entry,
             adversary=adversary_entry,
@@ -105,7 +105,7 @@ def play(
             learner=learner_strategy,
             adversary=adversary_strategy,
             replicates=range(replicates),
-            host=host,
+            driver=driver,
             trace=parts,
         )
         workers = workers or cores()

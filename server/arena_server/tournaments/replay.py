@@ -10,7 +10,7 @@ from arena_server.model.results import Result
 from arena_server.sandbox import Sandbox, SandboxSection, open_sandbox
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.trace import tracing
-from arena_server.seating.drivers import Host, OverGrpc, choose_host
+from arena_server.seating.drivers import Driver, OverGrpc, choose_driver
 from arena_server.seating.launch import Unconfined
 from arena_server.seating.notes import show_notes
 from arena_server.store import Store
@@ -42,16 +42,16 @@ def replay(
             learner=store.strategy(pairing.learner.strategy),
             adversary=store.strategy(pairing.adversary.strategy),
             replicates=[stored.replicate],
-            host=_host(store, sandbox),
+            driver=_driver(store, sandbox),
             trace=parts,
         )
         if any(spec.name == "table" for spec in job.adversary.spec.walk()):
-            show_notes(job.host.greet([job.adversary]))
+            show_notes(job.driver.greet([job.adversary]))
         [replayed] = job.run()
     return Replay(store.shown(pairing), stored, replayed)
 
 
-def _host(store: Store, kind: str | None) -> Host:
+def _driver(store: Store, kind: str | None) -> Driver:
     sandbox: Sandbox | None = store.setting("sandbox", Sandbox.from_setting)
     if kind and not (sandbox and sandbox.kind == kind):
         # An interpreter or an image belongs to the sandbox that it was named for.
@@ -61,7 +61,7 @@ def _host(store: Store, kind: str | None) -> Host:
     if terms := Terms.kept_in(store):
         return OverGrpc(sandbox or Unconfined(), terms.limits.clock, terms.house_strategies)
     limits = store.setting("limits", LimitsSection.model_validate) or LimitsSection()
-    return choose_host(False, store.setting("move_seconds"), sandbox, limits.clock)
+    return choose_driver(False, store.setting("move_seconds"), sandbox, limits.clock)
 
 
 def _score(result: Result) -> object:

@@ -15,8 +15,8 @@ from arena_server.sandbox import check_secret, open_sandbox
 from arena_server.scheduling.cluster import Cluster
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import check_counts
-from arena_server.scheduling.scheduler import Scheduler, Watcher, cores, play_jobs
-from arena_server.seating.drivers import Host, choose_host
+from arena_server.scheduling.scheduler import Progress, Scheduler, cores, play_jobs
+from arena_server.seating.drivers import Driver, choose_driver
 from arena_server.store import Store
 from arena_server.store.database import FILE_NAME
 from arena_server.store.lock import InUse
@@ -35,7 +35,7 @@ def tournament(
     move_seconds: float | None = None,
     sandbox: str | Mapping[str, Any] | None = None,
     cluster: str | None = None,
-    progress: Watcher | None = None,
+    progress: Progress | None = None,
     **keys: Any,
 ) -> Record:
     """Play every pairing that the folder `store` lacks, and return the whole tournament.
@@ -61,14 +61,14 @@ def tournament(
         if _wants_sandbox(sandbox, described, kept):
             check_secret(key)
             confining = open_sandbox(sandbox, described.sandbox, folder=home, hidden=hidden)
-        host = choose_host(in_process, move_seconds, confining, described.limits.clock)
+        driver = choose_driver(in_process, move_seconds, confining, described.limits.clock)
         remote = (
             None if cluster is None else stack.enter_context(closing(Cluster(cluster, workers)))
         )
 
-        planned = plan(described, home, key, host)
+        planned = plan(described, home, key, driver)
         strategies = planned.lineup.strategies.values()
-        check_apart([strategy for strategy in strategies if host.confines(strategy)], hidden)
+        check_apart([strategy for strategy in strategies if driver.confines(strategy)], hidden)
         if kept is None:  # Made only now, so that a mistaken file leaves no store.
             stack.enter_context((kept := Store(folder, create=True)).held())
             if kept.setting("key"):
@@ -83,10 +83,10 @@ def tournament(
         }
         if described.seed is None:
             settings["own_key"] = key  # It outlasts any run with a seed.
-        kept.set_plan(planned.pairings, strategies, settings)
+        kept.set_pairings(planned.pairings, strategies, settings)
 
         workers = remote.count if remote else workers or cores()
-        jobs = planned.lineup.divide(_missing(planned, kept, host, retry_faults), lanes, workers)
+        jobs = planned.lineup.divide(_missing(planned, kept, driver, retry_faults), lanes, workers)
         if remote:
             total = sum(job.rounds for job in jobs)
             played = Scheduler(remote, lambda n: progress(n, total) if progress else None).run(jobs)
@@ -122,7 +122,7 @@ def _wants_sandbox(kind: str | None, described: TournamentFile, store: Store | N
     return "sandbox" in described.model_fields_set or bool(store and store.setting("sandbox"))
 
 
-def _missing(planned: Plan, store: Store, host: Host, retry_faults: bool) -> list[Job]:
+def _missing(planned: Plan, store: Store, driver: Driver, retry_faults: bool) -> list[Job]:
     """A job for each pairing that has matches still to play."""
     strategies = planned.lineup.strategies
     # Two labels for one strategy share their matches.
@@ -134,7 +134,7 @@ def _missing(planned: Plan, store: Store, host: Host, retry_faults: bool) -> lis
             learner=strategies[pairing.learner.strategy],
             adversary=strategies[pairing.adversary.strategy],
             replicates=missing[pairing.id],
-            host=host,
+            driver=driver,
         )
         for pairing in distinct.values()
         if missing[pairing.id]

@@ -17,7 +17,7 @@ def create_app(contest: Contest) -> FastAPI:
 
     @app.get("/health")
     async def health() -> dict[str, str]:
-        return documents.health(contest.about, contest.board)
+        return documents.health(contest.about, contest.leaderboard)
 
     for routes in (public.pages, public.data, private.submissions):
         app.include_router(routes(contest))

@@ -6,63 +6,68 @@ from typing import Any, TypeAlias
 
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.contest.contest import About, Status
-from arena_server.contest.ladder import Progress
-from arena_server.contest.leaderboard import Board, Profile, Version
+from arena_server.contest.ladder import Backlog
+from arena_server.contest.leaderboard import Leaderboard, PublicEntry, PublicVersion
 from arena_server.contest.submissions import Submission, stamp
 from arena_server.standings import Standing
 
 Document: TypeAlias = dict[str, Any]
 
 
-def health(about: About, board: Board) -> dict[str, str]:
-    submissions = "closed" if board.phase != "open" else "off" if about.refusal else "open"
+def health(about: About, leaderboard: Leaderboard) -> dict[str, str]:
+    submissions = "closed" if leaderboard.phase != "open" else "off" if about.refusal else "open"
     return {"status": "serving", "submissions": submissions}
 
 
-def standings(board: Board, progress: Progress) -> Document:
+def standings(leaderboard: Leaderboard, backlog: Backlog) -> Document:
     def places(seat: Seat) -> list[Document]:
-        return [_standing(s, board.versions.get((seat, s.entry.label))) for s in board.seats[seat]]
+        return [
+            _standing(s, leaderboard.versions.get((seat, s.entry.label)))
+            for s in leaderboard.seats[seat]
+        ]
 
     return {
-        "phase": board.phase,
+        "phase": leaderboard.phase,
         "learners": places(LEARNER),
         "adversaries": places(ADVERSARY),
         "progress": {
-            "played": progress.played,
-            "left": progress.left,
-            "seconds_left": progress.seconds_left,
-            "final_seconds": progress.final_seconds,
-            "stalled": progress.stalled,
+            "played": backlog.played,
+            "left": backlog.left,
+            "seconds_left": backlog.seconds_left,
+            "final_seconds": backlog.final_seconds,
+            "stalled": backlog.stalled,
         },
-        "queue": [{"entrant": owner, **_turn(progress, owner)} for owner in progress.places],
+        "queue": [{"entrant": owner, **_turn(backlog, owner)} for owner in backlog.places],
     }
 
 
-def matrix(board: Board) -> Document:
-    learners, adversaries = ([s.entry.label for s in board.seats[x]] for x in (LEARNER, ADVERSARY))
-    rows = ([board.squares.get((row, column)) for column in adversaries] for row in learners)
+def matrix(leaderboard: Leaderboard) -> Document:
+    learners, adversaries = (
+        [s.entry.label for s in leaderboard.seats[x]] for x in (LEARNER, ADVERSARY)
+    )
+    rows = ([leaderboard.cells.get((row, column)) for column in adversaries] for row in learners)
     return {
-        "phase": board.phase,
+        "phase": leaderboard.phase,
         "learners": learners,
         "adversaries": adversaries,
-        "pairings": [[square and vars(square) for square in row] for row in rows],
+        "pairings": [[cell and vars(cell) for cell in row] for row in rows],
     }
 
 
-def entry(profile: Profile) -> Document:
+def entry(profile: PublicEntry) -> Document:
     return {
         "seat": profile.seat,
         **_standing(profile.standing, profile.version),
         "rounds": profile.rounds,
         "opponents": [
             {
-                "label": meeting.opponent,
-                **vars(meeting.square),
-                "interval": meeting.interval and list(meeting.interval),
-                "curve": meeting.curve,
-                "reasons": list(map(asdict, meeting.faults)),
+                "label": series.opponent,
+                **vars(series.cell),
+                "interval": series.interval and list(series.interval),
+                "curve": series.curve,
+                "reasons": list(map(asdict, series.faults)),
             }
-            for meeting in profile.meetings
+            for series in profile.series
         ],
     }
 
@@ -88,12 +93,12 @@ def rules(about: About, keys: Mapping[str, str]) -> Document:
     }
 
 
-def status(own: Status, progress: Progress) -> Document:
+def status(own: Status, backlog: Backlog) -> Document:
     return {
         "entrant": own.entrant,
         "submissions": list(map(submission, own.submissions)),
         "submissions_left": own.submissions_left,
-        **_turn(progress, own.entrant),
+        **_turn(backlog, own.entrant),
     }
 
 
@@ -107,11 +112,11 @@ def submission(sent: Submission) -> Document:
     }
 
 
-def _turn(progress: Progress, owner: str | None) -> Document:
-    return {"place": progress.places.get(owner), "waiting": progress.waiting.get(owner, 0)}
+def _turn(backlog: Backlog, owner: str | None) -> Document:
+    return {"place": backlog.places.get(owner), "waiting": backlog.waiting.get(owner, 0)}
 
 
-def _standing(place: Standing, version: Version | None) -> Document:
+def _standing(place: Standing, version: PublicVersion | None) -> Document:
     return {
         "label": place.entry.label,
         "entrant": place.entry.entrant,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from arena_server.contest.leaderboard import Board, Meeting, Profile
+from arena_server.contest.leaderboard import Leaderboard, PublicEntry, PublicSeries
 from arena_server.standings import Standing
 
 SHADES = 12
@@ -40,43 +40,43 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Line:
+class PlottedCurve:
     """A meeting's curve as SVG `points` in a square of 1000. The hardest meetings get a `pen`."""
 
-    meeting: Meeting
+    series: PublicSeries
     points: str | None
     pen: int | None
 
 
 @dataclass(frozen=True)
-class Chart:
+class CurveChart:
     rounds: Axis
     regret: Axis
-    lines: Sequence[Line]
+    lines: Sequence[PlottedCurve]
 
 
-def chart(profile: Profile) -> Chart:
+def chart(profile: PublicEntry) -> CurveChart:
     """An entry's curves, with the opponent that is worst for it first."""
     sign = -1 if profile.seat == "learner" else 1
 
-    def order(meeting: Meeting) -> tuple[bool, float]:
-        return meeting.square.mean is None, sign * (meeting.square.mean or 0.0)
+    def order(series: PublicSeries) -> tuple[bool, float]:
+        return series.cell.mean is None, sign * (series.cell.mean or 0.0)
 
-    curves = [meeting.curve for meeting in profile.meetings if meeting.curve]
+    curves = [series.curve for series in profile.series if series.curve]
     rounds = Axis(0, profile.rounds[-1])
     regret = Axis.over(end(curve) for curve in curves for end in (min, max))
     across = [round(1000 * rounds.share(each)) for each in (0, *profile.rounds)]
     scale = 1000 / (regret.high - regret.low)
 
-    def line(meeting: Meeting) -> Line:
-        if not meeting.curve:
-            return Line(meeting, None, None)
-        down = (round((regret.high - value) * scale) for value in (0.0, *meeting.curve))
+    def line(series: PublicSeries) -> PlottedCurve:
+        if not series.curve:
+            return PlottedCurve(series, None, None)
+        down = (round((regret.high - value) * scale) for value in (0.0, *series.curve))
         points = " ".join(f"{x},{y}" for x, y in zip(across, down, strict=True))
-        return Line(meeting, points, next(pens, None))
+        return PlottedCurve(series, points, next(pens, None))
 
     pens = iter(range(1, PENS + 1))
-    return Chart(rounds, regret, [line(each) for each in sorted(profile.meetings, key=order)])
+    return CurveChart(rounds, regret, [line(each) for each in sorted(profile.series, key=order)])
 
 
 def score_axis(places: Sequence[Standing]) -> Axis:
@@ -91,7 +91,7 @@ def score_axis(places: Sequence[Standing]) -> Axis:
     )
 
 
-def heat_axis(board: Board) -> Axis:
+def heat_axis(leaderboard: Leaderboard) -> Axis:
     """For the matrix: from zero to the largest mean without a fault."""
-    means = (square.mean for square in board.squares.values() if square.mean and not square.faults)
+    means = (cell.mean for cell in leaderboard.cells.values() if cell.mean and not cell.faults)
     return Axis.over(mean for mean in means if mean > 0)

@@ -42,5 +42,7 @@ def _explain(contest: Contest, status: int, request: Request, error: Exception) 
     if path.startswith("/api/"):
         return JSONResponse({"error": message}, status, headers)
     heading, root = HTTPStatus(status).phrase, "../" * (path.count("/") - 1)
-    page = render("error", contest.about, contest.board, root, heading=heading, message=message)
+    page = render(
+        "error", contest.about, contest.leaderboard, root, heading=heading, message=message
+    )
     return HTMLResponse(page, status, headers)

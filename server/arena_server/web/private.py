@@ -31,7 +31,7 @@ def submissions(contest: Contest) -> APIRouter:
 
     @router.get("")
     def status(entrant: Annotated[str, Depends(identify)]) -> documents.Document:
-        return documents.status(contest.status(entrant), contest.progress)
+        return documents.status(contest.status(entrant), contest.backlog)
 
     @router.get("/{seat}/{version}")
     def submission(

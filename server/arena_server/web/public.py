@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from arena_proto.rules import Seat
 from arena_server.config.listening import Endpoint
 from arena_server.contest.contest import Contest
-from arena_server.contest.leaderboard import Board
+from arena_server.contest.leaderboard import Leaderboard
 from arena_server.model.refusals import NotOffered
 from arena_server.web import documents
 from arena_server.web.cache import Cache
@@ -23,30 +23,30 @@ def pages(contest: Contest) -> APIRouter:
 
     @router.get("/")
     async def standings(request: Request) -> Response:
-        board, progress = contest.board, contest.progress
+        leaderboard, backlog = contest.leaderboard, contest.backlog
         return await overall.respond(
             request,
             "standings",
-            (board.revision, progress),
-            lambda: render("standings", about, board, progress=progress),
+            (leaderboard.revision, backlog),
+            lambda: render("standings", about, leaderboard, backlog=backlog),
         )
 
     @router.get("/matrix")
     async def matrix(request: Request) -> Response:
-        board = contest.board
+        leaderboard = contest.leaderboard
         return await overall.respond(
-            request, "matrix", board.revision, lambda: render("matrix", about, board)
+            request, "matrix", leaderboard.revision, lambda: render("matrix", about, leaderboard)
         )
 
     @router.get("/entry")
     async def entry(request: Request, seat: Seat, label: str) -> Response:
-        board, progress = contest.board, contest.progress
+        leaderboard, backlog = contest.leaderboard, contest.backlog
         return await entries.respond(
             request,
-            _known(board, seat, label),
-            (board.revision, progress),
+            _known(leaderboard, seat, label),
+            (leaderboard.revision, backlog),
             lambda: render(
-                "entry", about, board, profile=contest.profile(seat, label), progress=progress
+                "entry", about, leaderboard, profile=contest.profile(seat, label), backlog=backlog
             ),
         )
 
@@ -54,12 +54,14 @@ def pages(contest: Contest) -> APIRouter:
     def rules(request: Request) -> Response:
         site = request.app.state.site
         server = _as_reached(site.referee, request)
-        page = render("rules", about, contest.board, keys=contest.keys, site=site, server=server)
+        page = render(
+            "rules", about, contest.leaderboard, keys=contest.keys, site=site, server=server
+        )
         return HTMLResponse(page)
 
     @router.get("/submit")
     def submit() -> Response:
-        return HTMLResponse(render("submit", about, contest.board))
+        return HTMLResponse(render("submit", about, contest.leaderboard))
 
     return router
 
@@ -74,23 +76,28 @@ def data(contest: Contest) -> APIRouter:
 
     @router.get("/standings")
     async def standings(request: Request) -> Response:
-        board, progress = contest.board, contest.progress
-        state = board.revision, progress
+        leaderboard, backlog = contest.leaderboard, contest.backlog
+        state = leaderboard.revision, backlog
         return await respond(
-            request, "standings", state, lambda: documents.standings(board, progress)
+            request, "standings", state, lambda: documents.standings(leaderboard, backlog)
         )
 
     @router.get("/matrix")
     async def matrix(request: Request) -> Response:
-        board = contest.board
-        return await respond(request, "matrix", board.revision, lambda: documents.matrix(board))
+        leaderboard = contest.leaderboard
+        return await respond(
+            request, "matrix", leaderboard.revision, lambda: documents.matrix(leaderboard)
+        )
 
     @router.get("/entry")
     async def entry(request: Request, seat: Seat, label: str) -> Response:
-        board = contest.board
-        key = _known(board, seat, label)
+        leaderboard = contest.leaderboard
+        key = _known(leaderboard, seat, label)
         return await respond(
-            request, key, board.revision, lambda: documents.entry(contest.profile(seat, label))
+            request,
+            key,
+            leaderboard.revision,
+            lambda: documents.entry(contest.profile(seat, label)),
         )
 
     @router.get("/rules")
@@ -100,14 +107,14 @@ def data(contest: Contest) -> APIRouter:
     return router
 
 
-def _known(board: Board, seat: Seat, label: str) -> tuple[Seat, str]:
+def _known(leaderboard: Leaderboard, seat: Seat, label: str) -> tuple[Seat, str]:
     """An entry's key in a cache, where a name that a caller made up must not get a place."""
-    if not any(place.entry.label == label for place in board.seats[seat]):
+    if not any(place.entry.label == label for place in leaderboard.seats[seat]):
         raise NotOffered(f'no {seat} is called "{label[:80]}"')
     return seat, label
 
 
 def _as_reached(referee: Endpoint, request: Request) -> str:
     """A referee that listens on every interface is where the reader found this page."""
-    everywhere = referee.host in ("0.0.0.0", "::")
-    return str(Endpoint((everywhere and request.url.hostname) or referee.host, referee.port))
+    everywhere = referee.hostname in ("0.0.0.0", "::")
+    return str(Endpoint((everywhere and request.url.hostname) or referee.hostname, referee.port))

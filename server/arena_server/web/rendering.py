@@ -9,16 +9,18 @@ from markupsafe import Markup
 
 from arena_proto.rules import Seat
 from arena_server.contest.contest import About
-from arena_server.contest.leaderboard import Board
+from arena_server.contest.leaderboard import Leaderboard
 from arena_server.model.escaping import printable
 from arena_server.standings import text
 from arena_server.web import drawing
 
 
-def render(page: str, about: About, board: Board, root: str = "", **facts: object) -> str:
+def render(
+    page: str, about: About, leaderboard: Leaderboard, root: str = "", **facts: object
+) -> str:
     """Links are relative, so that a proxy may serve the pages under a prefix. `root` leads up."""
     template = _templates.get_template(f"{page}.html")
-    return template.render(page=page, about=about, board=board, root=root, **facts)
+    return template.render(page=page, about=about, leaderboard=leaderboard, root=root, **facts)
 
 
 def _link(seat: Seat, label: str) -> str:

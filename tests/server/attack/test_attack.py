@@ -14,7 +14,7 @@ from arena_proto.rules import Rules
 from arena_server import InputError, Result, play
 from arena_server.attack import attack
 from arena_server.attack.matches import legal
-from arena_server.attack.search import rungs, search
+from arena_server.attack.search import search, stages_for
 from arena_server.attack.space import Point, adversary
 from arena_server.model.results import checkpoints
 from arena_server.standings.text import number
@@ -55,9 +55,9 @@ def test_every_point_is_an_adversary_that_plays_or_asks_for_other_rules(rules):
 
 @pytest.mark.parametrize(("horizon", "budget"), [(10, 5000), (10**4, 50_000), (10**5, 10**6)])
 def test_the_rungs_keep_to_the_budget_and_end_at_the_full_horizon(horizon, budget):
-    plan = rungs(Rules(arms=4, horizon=horizon, span=2, memory=1), Range(), budget)
-    assert plan[-1].horizon == horizon
-    assert sum(rung.horizon * rung.trials for rung in plan) <= budget
+    stages = stages_for(Rules(arms=4, horizon=horizon, span=2, memory=1), Range(), budget)
+    assert stages[-1].horizon == horizon
+    assert sum(stage.horizon * stage.candidates for stage in stages) <= budget
 
 
 def test_a_loss_that_keeps_growing_beats_one_that_hurts_more_in_a_short_match():
@@ -70,8 +70,8 @@ def test_a_loss_that_keeps_growing_beats_one_that_hurts_more_in_a_short_match():
         baited = [spec.name == "toll" and "bait" in str(spec) for spec in specs]
         return [[Result(replicate=0, curve=lasting if each else quick)] for each in baited]
 
-    plan = rungs(USUAL, Range(), 1_200_000)
-    best, *_ = search(USUAL, plan, lambda spec: True, measure, np.random.default_rng(0))
+    stages = stages_for(USUAL, Range(), 1_200_000)
+    best, *_ = search(USUAL, stages, lambda spec: True, measure, np.random.default_rng(0))
     assert (best.spec.name, best.spec.kwargs["delay"].name) == ("toll", "bait")
     assert sum(played) <= 1_200_000
 

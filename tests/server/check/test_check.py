@@ -266,8 +266,8 @@ def test_a_delay_is_checked_with_losses_of_the_checks_own(tmp_path):
 
 def test_a_slow_start_is_called_one(tmp_path):
     (tmp_path / "slow.py").write_text("import time\ntime.sleep(600)")
-    host = OverGrpc(clock=Clock(startup=0.3))
-    [failure] = check(load("learner", "slow.py", tmp_path), SHORT, host, brief=True).failures
+    driver = OverGrpc(clock=Clock(startup=0.3))
+    [failure] = check(load("learner", "slow.py", tmp_path), SHORT, driver, brief=True).failures
     assert (failure.probe, failure.summary[:17]) == ("starting", "too slow to start")
 
 
@@ -313,9 +313,9 @@ class Counting:
 
 @pytest.mark.parametrize(("seat", "bot"), [("learner", Sound), ("adversary", Honest)])
 def test_a_brief_check_is_two_short_matches_on_one_lane(seat, bot):
-    host = Counting()
-    assert check(load(seat, bot, Path()), Settings(horizon=10**7), host, brief=True).passed
-    assert [(setup.rules.horizon, setup.lanes) for setup in host.setups] == [(1000, 1)] * 2
+    driver = Counting()
+    assert check(load(seat, bot, Path()), Settings(horizon=10**7), driver, brief=True).passed
+    assert [(setup.rules.horizon, setup.lanes) for setup in driver.setups] == [(1000, 1)] * 2
 
 
 def test_what_a_bot_says_cannot_steer_the_terminal():
@@ -341,8 +341,8 @@ def test_a_learner_that_hangs_fails_against_the_clock():
         def observe(self, observed):
             time.sleep(600)
 
-    host = OverGrpc(clock=Clock(startup=200, move=0.1))
-    [failure] = check(load("learner", Hangs, Path()), SHORT, host, brief=True).failures
+    driver = OverGrpc(clock=Clock(startup=200, move=0.1))
+    [failure] = check(load("learner", Hangs, Path()), SHORT, driver, brief=True).failures
     assert failure.probe == "the clock"
     assert "missed the deadline" in failure.evidence
 

@@ -9,7 +9,7 @@ import arena_server
 from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER
 from arena_server.config.bot_folders import check_apart, expand_patterns
-from arena_server.config.file import Listed
+from arena_server.config.file import ListedEntry
 from arena_server.sandbox import SandboxSection, check_secret, open_sandbox
 from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
@@ -113,7 +113,7 @@ def test_a_pattern_enters_each_file_and_folder_under_its_own_name(tmp_path):
     write(tmp_path / "in", dict.fromkeys(names, ""))
 
     def labels(pattern):
-        return [one.label for one in expand_patterns([Listed(spec=pattern)], tmp_path)]
+        return [one.label for one in expand_patterns([ListedEntry(spec=pattern)], tmp_path)]
 
     assert labels("in/*") == labels("in\\*") == ["ann", "bo (2)"]
     assert labels("in/*/bot.py") == ["bo (2)"]
@@ -148,7 +148,9 @@ def test_a_link_among_the_bots_is_refused(tmp_path, link, target):
     write(tmp_path, {"in/ann.py": "import lib.x", "in/bo/bot.py": "", "private/x.py": ""})
     (tmp_path / link).symlink_to(tmp_path / target)
     with pytest.raises(InputError, match="is a link"):
-        listed = expand_patterns([Listed(spec=spec) for spec in ("in/a*", "in/*[oy]")], tmp_path)
+        listed = expand_patterns(
+            [ListedEntry(spec=spec) for spec in ("in/a*", "in/*[oy]")], tmp_path
+        )
         check_apart([load(LEARNER, one.spec, tmp_path) for one in listed], [])
 
 

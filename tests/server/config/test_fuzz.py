@@ -24,7 +24,7 @@ from arena_proto.sweeps import count_entries, expand
 from arena_server.config.bot_folders import read_tournament
 from arena_server.config.contest import ContestSection, LimitsSection
 from arena_server.config.file import GameSection, read_toml
-from arena_server.contest.file import draft
+from arena_server.contest.file import read_terms
 from arena_server.contest.terms import Terms
 from arena_server.sandbox import SandboxSection
 from arena_server.seating import drivers
@@ -176,5 +176,5 @@ def test_a_tournament_file_is_planned_or_refused(text):
 @given(files)
 def test_a_contest_file_is_refused_or_gives_terms_that_a_store_can_keep(text):
     with suppress(InputError):
-        terms, _ = draft(written(text), None)
+        terms, _ = read_terms(written(text), None)
         assert Terms.model_validate(json.loads(json.dumps(terms.model_dump(mode="json")))) == terms

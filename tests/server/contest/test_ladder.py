@@ -36,7 +36,7 @@ class Table(InProcess):
 def playing(store, terms, monkeypatch):
     house = {"learner": enter("learner", "fixed", Path())}
     house["adversary"] = enter("adversary", "bernoulli", Path())
-    store.set_plan([], [strategy for _, strategy in house.values()], {})
+    store.set_pairings([], [strategy for _, strategy in house.values()], {})
     terms = terms.model_copy(update={"house": {seat: [e] for seat, (e, _) in house.items()}})
     monkeypatch.setattr(ladder, "Pool", lambda _: ThisProcess())
     monkeypatch.setattr(ladder, "OverGrpc", lambda *_: Table())
@@ -78,7 +78,7 @@ def test_a_new_version_drops_the_queued_matches_of_the_old(playing, send, store)
             send(1)
 
     with playing(before, replicates=10) as running:
-        wait_until(lambda: running.progress.played == 20)
+        wait_until(lambda: running.backlog.played == 20)
     assert played.count(old.strategy) < 4
     assert played.count(submissions.standing(store)[0].strategy) == 10
 
@@ -93,9 +93,9 @@ def test_a_match_that_the_host_fails_at_holds_up_no_other_and_is_charged_to_no_b
             raise HostError("the sandbox will not start")
 
     with playing(before) as running:
-        wait_until(lambda: running.progress.stalled and running.progress.played == 2)
+        wait_until(lambda: running.backlog.stalled and running.backlog.played == 2)
         broken.clear()
-        wait_until(lambda: running.progress.played == 4 and not running.progress.stalled)
+        wait_until(lambda: running.backlog.played == 4 and not running.backlog.stalled)
     assert not any(result.faults for each in store.record().played for result in each.results)
 
 
@@ -110,8 +110,8 @@ def test_with_no_sandbox_an_entry_from_before_waits_and_is_never_run(playing, se
     submissions.judge(store, entry := send(0), "passed", "")
     played = []
     with playing(lambda learner: played.append(learner.id), sandbox=False) as running:
-        wait_until(lambda: running.progress.stalled)
-    assert (len(played), running.progress.left) == (2, 2)
+        wait_until(lambda: running.backlog.stalled)
+    assert (len(played), running.backlog.left) == (2, 2)
     assert entry.strategy not in played
 
 
@@ -163,10 +163,10 @@ def test_a_withdrawn_entry_leaves_the_standings_and_no_late_verdict_brings_it_ba
     entrants.invite(store, "ada")
     entry = send(0)
     with playing() as running:
-        wait_until(lambda: running.progress.played == 4)
+        wait_until(lambda: running.backlog.played == 4)
         entrants.revoke(store, "ada", withdraw=True)
         submissions.judge(store, entry, "passed", "")
-        wait_until(lambda: running.progress.played == 2)
+        wait_until(lambda: running.backlog.played == 2)
     assert [each.pairing.learner.entrant for each in store.record().played] == [None]
 
 
@@ -180,7 +180,7 @@ def test_a_match_for_which_no_worker_would_start_is_played_later(playing, monkey
 
     monkeypatch.setattr(ThisProcess, "submit", failing_once)
     with playing() as running:
-        assert wait_until(lambda: running.progress.played == 2)
+        assert wait_until(lambda: running.backlog.played == 2)
 
 
 def test_a_fault_of_the_house_is_an_error_in_the_log_and_an_entrants_is_not(
@@ -194,7 +194,7 @@ def test_a_fault_of_the_house_is_an_error_in_the_log_and_an_entrants_is_not(
     monkeypatch.setattr(ladder, "log", log := Mock())
     send(0)
     with playing() as running:
-        wait_until(lambda: running.progress.played == 4)
+        wait_until(lambda: running.backlog.played == 4)
     assert [call.kwargs["learner"] for call in log.error.call_args_list] == ["fixed"] * 2
 
 
@@ -209,9 +209,9 @@ def test_the_projected_time_is_the_measured_pace_times_the_matches_left(playing,
 
     def recording(self, stall):
         publish(self, stall)
-        seen.append((self.progress.left, self.progress.seconds_left))
+        seen.append((self.backlog.left, self.backlog.seconds_left))
 
     monkeypatch.setattr(ladder.Ladder, "_publish", recording)
     with playing(before, replicates=4) as running:
-        wait_until(lambda: running.progress.played == 4)
+        wait_until(lambda: running.backlog.played == 4)
     assert seen[:4] == [(4, None), (3, 21), (2, 14), (1, 7)]

@@ -8,7 +8,7 @@ import arena_server
 from arena_proto.errors import HostError, InputError
 from arena_proto.needs import Settings
 from arena_server.config.listening import Endpoint, Tls
-from arena_server.contest.file import draft
+from arena_server.contest.file import read_terms
 from arena_server.contest.opening import open_contest
 from arena_server.contest.trials import TrialJob
 from arena_server.model.refusals import NotNow
@@ -57,28 +57,28 @@ def practice(terms):
 )
 def test_a_mistake_in_the_file_is_named(file, text, message):
     with pytest.raises(InputError, match=message):
-        draft(file(text), None)
+        read_terms(file(text), None)
 
 
 @pytest.mark.parametrize("written", ["2130-06-01T17:00:00+02:00", '"2130-06-01 15:00Z"'])
 def test_a_deadline_is_one_moment_however_it_is_written(file, written):
-    terms, _ = draft(file(f"{CONTEST}[contest]\ndeadline = {written}"), None)
+    terms, _ = read_terms(file(f"{CONTEST}[contest]\ndeadline = {written}"), None)
     assert terms.deadline == datetime(2130, 6, 1, 15, tzinfo=UTC)
 
 
 def test_a_deadline_that_passed_while_the_server_was_down_still_holds(file, terms):
     earlier = terms.model_copy(update={"deadline": datetime(2020, 6, 1, tzinfo=UTC)})
-    again, _ = draft(file(f"{CONTEST}[contest]\ndeadline = 2020-06-01T00:00:00Z"), earlier)
+    again, _ = read_terms(file(f"{CONTEST}[contest]\ndeadline = 2020-06-01T00:00:00Z"), earlier)
     assert again.deadline == earlier.deadline
 
 
 def test_a_ranked_table_fixes_the_rules_and_is_offered_for_practice_only_if_listed(file):
     text = """learners = ["exp3"]\nadversaries = ["bernoulli", 'table("ranked.csv")']\n"""
-    terms, _ = draft(file(text), None)
+    terms, _ = read_terms(file(text), None)
     assert (terms.rules.arms, terms.rules.horizon) == (2, 3)
     assert practice(terms) == {"learner": ["exp3"], "adversary": ["bernoulli"]}
     listed = "['exp3', {spec = 'table(\"ranked.csv\")', label = 'past'}, 'toll']"
-    terms, _ = draft(file(f"{text}[contest]\npractice = {listed}"), None)
+    terms, _ = read_terms(file(f"{text}[contest]\npractice = {listed}"), None)
     assert practice(terms) == {"learner": ["exp3"], "adversary": ["past", "toll"]}
 
 
@@ -153,7 +153,7 @@ def test_a_pattern_enters_each_bot_in_the_house_and_in_practice(file, tmp_path):
         adversaries = ["bernoulli"]
         contest.practice = [{ spec = "bots/b*", seat = "learner" }]
     """
-    terms, _ = draft(file(text), None)
+    terms, _ = read_terms(file(text), None)
     played = arena_server.tournament(file(text), in_process=True, horizon=1, replicates=1).played
     assert terms.house["learner"] == [each.pairing.learner for each in played]
     assert [entry.label for entry in terms.house["learner"]] == ["ann", "bo"]

@@ -34,7 +34,7 @@ def send(store, terms):
 
 def planned(store, terms):
     plan = pairings(terms, submissions.standing(store), final=False)
-    store.set_plan(plan, [], {})
+    store.set_pairings(plan, [], {})
     return {(p.learner.label, p.adversary.label): p for p in plan}
 
 
@@ -95,7 +95,7 @@ def test_the_public_sees_no_key_spec_single_curve_or_bots_words_before_the_close
     def public():
         snapshot = Snapshot.of(store, revision=0)
         profile = snapshot.profile("learner", "ada")
-        return repr(snapshot.board) + repr(profile), profile.meetings[0]
+        return repr(snapshot.leaderboard) + repr(profile), profile.series[0]
 
     send("l")
     pairing = planned(store, terms)["ada", "coins"]
@@ -105,9 +105,9 @@ def test_the_public_sees_no_key_spec_single_curve_or_bots_words_before_the_close
     )
     assert public()[1].curve is None
     store.add(pairing, [result(1, 3.0)])
-    text, meeting = public()
-    assert (meeting.square.mean, meeting.curve) == (2.0, [0.5, 1.0, 1.5, 2.0])
-    assert [(each.reason, each.count) for each in meeting.faults] == [("raised an exception", 1)]
+    text, series = public()
+    assert (series.cell.mean, series.curve) == (2.0, [0.5, 1.0, 1.5, 2.0])
+    assert [(each.reason, each.count) for each in series.faults] == [("raised an exception", 1)]
     assert not any(secret in text for secret in (SEED, "0.875", "best arm", "my source"))
     move_on(store, "open", "closed")
     assert "the best arm is 0" in public()[0]

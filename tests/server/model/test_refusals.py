@@ -1,6 +1,6 @@
 import pytest
 
-from arena_server.model.refusals import OverLimit, Pace, Quota
+from arena_server.model.refusals import OverLimit, Quota, RateLimit
 
 
 def test_a_quota_binds_each_holder_apart_and_is_given_back():
@@ -15,7 +15,7 @@ def test_a_quota_binds_each_holder_apart_and_is_given_back():
 
 
 def test_calls_past_a_burst_wait_for_the_rate_and_delay_no_other_holder():
-    pace = Pace(rate=2, burst=3)
+    pace = RateLimit(rate=2, burst=3)
     assert [pace.delay("flood", now=0) for _ in range(6)] == [0, 0, 0, 0.5, 1, 1.5]
     assert pace.delay("ada", now=0) == 0
     assert [pace.delay("flood", now=100) for _ in range(4)] == [0, 0, 0, 0.5]

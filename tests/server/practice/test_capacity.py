@@ -16,7 +16,7 @@ from arena_proto.rules import Rules
 from arena_proto.spec import parse
 from arena_server.config.contest import LimitsSection
 from arena_server.practice.capacity import Allowance, Capacity
-from arena_server.practice.lobby import CalledOff, Guest, Lobby
+from arena_server.practice.lobby import CalledOff, Caller, Lobby
 from arena_server.referee import Stopped
 from arena_server.seating.over_grpc import private_venue
 from commands import wait_until
@@ -81,11 +81,11 @@ async def lobby_of(rules, **limits):
 
 async def room_match(lobby, address, adversary):
     async def sit(seat, build):
-        guest = Guest(seat, None, "here")
-        with lobby.in_room(guest, "room"):
-            ticket = Ticket(address, seat, await guest.ticket)
+        caller = Caller(seat, None, "here")
+        with lobby.in_room(caller, "room"):
+            ticket = Ticket(address, seat, await caller.ticket)
         await take_seat(ticket, build)
-        return await guest.end
+        return await caller.end
 
     learner = sit("learner", lambda: learner_bot(parse("fixed")))
     return await asyncio.gather(learner, sit("adversary", lambda: adversary_bot(parse(adversary))))
@@ -132,8 +132,8 @@ main()
 
 def test_a_search_ends_when_its_caller_leaves_and_when_the_server_does(monkeypatch, tmp_path):
     async def play_until_the_search(number, then=lambda: None):
-        with reserve(server.remote(), "adversary") as booking:
-            seat = take_seat(booking.ticket, lambda: adversary_bot(parse("cone")))
+        with reserve(server.remote(), "adversary") as reservation:
+            seat = take_seat(reservation.ticket, lambda: adversary_bot(parse("cone")))
             playing = asyncio.create_task(seat)
             await asyncio.to_thread(wait_until, lambda: len(server.events("searching")) == number)
             await asyncio.to_thread(then)

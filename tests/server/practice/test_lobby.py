@@ -11,7 +11,7 @@ from arena_clients.connection import Address, Ticket, take_seat
 from arena_proto.rules import Rules
 from arena_proto.spec import parse
 from arena_server.config.contest import LimitsSection
-from arena_server.practice.lobby import Guest, Lobby
+from arena_server.practice.lobby import Caller, Lobby
 from arena_server.referee.arms import ArmsJudge
 from arena_server.seating.over_grpc import private_venue
 
@@ -24,11 +24,11 @@ BOTS = {
 
 async def match(lobby, venue, room):
     async def sit(seat):
-        guest = Guest(seat, None, "here")
-        with lobby.in_room(guest, room):
-            ticket = Ticket(Address(venue.address), seat, await guest.ticket)
+        caller = Caller(seat, None, "here")
+        with lobby.in_room(caller, room):
+            ticket = Ticket(Address(venue.address), seat, await caller.ticket)
         await take_seat(ticket, BOTS[seat])
-        return await guest.end
+        return await caller.end
 
     return (await asyncio.gather(*map(sit, BOTS)))[0]
 

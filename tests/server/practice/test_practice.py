@@ -49,9 +49,9 @@ def server(tmp_path_factory):
 
 def play(remote, seat, spec, **opponent):
     build = learner_bot if seat == "learner" else adversary_bot
-    with reserve(remote, seat, **opponent) as booking:
-        asyncio.run(take_seat(booking.ticket, lambda: build(parse(spec))))
-        return booking.outcome()
+    with reserve(remote, seat, **opponent) as reservation:
+        asyncio.run(take_seat(reservation.ticket, lambda: build(parse(spec))))
+        return reservation.outcome()
 
 
 def first_message(channel, ticket):
@@ -115,10 +115,10 @@ def test_each_match_has_one_lane_a_seed_of_its_own_and_a_ticket_that_works_once(
     remote, seeds = server.remote(), []
     with remote.address.blocking_channel() as channel:
         for _ in range(3):
-            with reserve(remote, "learner") as booking:
-                seeds += first_message(channel, booking.ticket).start.seeds
+            with reserve(remote, "learner") as reservation:
+                seeds += first_message(channel, reservation.ticket).start.seeds
         with pytest.raises(grpc.RpcError, match="has been used"):
-            first_message(channel, booking.ticket)
+            first_message(channel, reservation.ticket)
     assert len(seeds) == len(set(seeds)) == 3
 
 

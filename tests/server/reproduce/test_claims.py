@@ -9,15 +9,15 @@ import pytest
 from arena_proto.errors import InputError
 from arena_proto.rules import Rules
 from arena_server import tournament
-from arena_server.reproduce import CLAIMS, Run, Verdict, tournament_files
+from arena_server.reproduce import CLAIMS, Judgement, Run, tournament_files
 from arena_server.reproduce.claims import lemmas, theorem_2, theorem_3
 from arena_server.reproduce.growth import Exponent, growth
 from arena_server.standings import Interval
 from arena_server.standings.exponents import Fit
-from arena_server.standings.studies import Series
+from arena_server.standings.studies import Growth
 from arena_server.store import Store
 
-HOLDS, FAILS, NOT_JUDGED, NO_VERDICT = Verdict
+HOLDS, FAILS, NOT_JUDGED, NO_VERDICT = Judgement
 SHORT, LONG = [10_000, 100_000], [10_000, 1_000_000]
 
 
@@ -42,12 +42,12 @@ def run(tmp_path_factory):
     return play
 
 
-def verdicts(findings):
-    return [finding.verdict for finding in findings]
+def judgements(measurements):
+    return [measurement.judgement for measurement in measurements]
 
 
 def judged(number, **runs):
-    return verdicts(CLAIMS[number].assess(runs).findings)
+    return judgements(CLAIMS[number].assess(runs).measurements)
 
 
 def test_the_claims_play_every_packaged_file_and_no_other():
@@ -83,11 +83,11 @@ def test_the_bounds_are_those_worked_from_the_theorems():
 
 
 @pytest.mark.parametrize(("base", "verdict"), [("exp3", HOLDS), ("uniform", FAILS)])
-def test_theorem_2_fails_over_a_base_that_does_not_learn(run, base, verdict):
+def test_theorem_2_fails_over_a_base_that_does_not_learn(run, base, judgement):
     bound = run("bound", learners=f"minibatch({base})", horizon=10_000, span=2, memory=0)
     batches = f"minibatch({base}, batch=sweep(1, 6, 1000))"
     batch = run("batch", learners=batches, adversaries="multiscale(gap=0.125)", horizon=6_000)
-    assert judged(2, bound=bound, batch=batch) == [verdict] * 2
+    assert judged(2, bound=bound, batch=batch) == [judgement] * 2
 
 
 def corollary_1(run, wrapped, plain, gap="0.1", horizon=LONG):
@@ -106,8 +106,8 @@ def corollary_1(run, wrapped, plain, gap="0.1", horizon=LONG):
 @pytest.mark.parametrize(
     ("wrapped", "plain", "verdict"), [(0.67, 1, HOLDS), (1, 0.67, FAILS), (0.5, 0.9, FAILS)]
 )
-def test_corollary_1_fails_on_an_exponent_too_high_or_too_low(run, wrapped, plain, verdict):
-    assert corollary_1(run, wrapped, plain) == [verdict, verdict, NO_VERDICT]
+def test_corollary_1_fails_on_an_exponent_too_high_or_too_low(run, wrapped, plain, judgement):
+    assert corollary_1(run, wrapped, plain) == [judgement, judgement, NO_VERDICT]
 
 
 def test_a_learner_that_never_learns_looks_sublinear_at_the_papers_gap_and_still_fails(run):
@@ -164,7 +164,9 @@ def test_theorem_3_fails_on_a_learner_that_is_alike_with_and_without_the_mask(ru
     ids=["right", "loud", "independent", "simple"],
 )
 def test_another_walk_is_too_wide_or_drifts_too_far(run, adversary, expected):
-    assert verdicts(lemmas.check_walk(run("walk", adversaries=adversary, horizon=500))) == expected
+    assert (
+        judgements(lemmas.check_walk(run("walk", adversaries=adversary, horizon=500))) == expected
+    )
 
 
 def test_the_width_read_from_a_walk_is_that_of_its_parents():
@@ -179,10 +181,10 @@ def test_the_width_read_from_a_walk_is_that_of_its_parents():
 
 def test_lemma_5_needs_its_2_and_fails_without_the_mask(run):
     (masked,) = lemmas.check_states(run("states", learners="fixed(arm=0)", horizon=500))
-    assert masked.verdict == HOLDS
+    assert masked.judgement == HOLDS
     assert not masked.measured.endswith("in 96")
     bare = run("states", adversaries="multiscale(gap=0.02, delay=lag(0))", horizon=500)
-    assert verdicts(lemmas.check_states(bare)) == [FAILS]
+    assert judgements(lemmas.check_states(bare)) == [FAILS]
 
 
 @pytest.mark.parametrize(
@@ -204,11 +206,11 @@ def test_the_claims_on_earlier_work_fail_on_other_learners_and_another_grudge(
 def test_a_learner_that_crashes_does_not_pass_for_one_with_linear_regret(run):
     crash = {"spec": stand_in("Crash"), "label": "exp3"}
     crashed = run("mask_exp3", learners=crash, horizon=SHORT, replicates=2)
-    assert Exponent(above=0.95).check("", growth(crashed, "exp3", "masked")).verdict == HOLDS
+    assert Exponent(above=0.95).check("", growth(crashed, "exp3", "masked")).judgement == HOLDS
     cheap = {name: run(name, horizon=12, replicates=1) for name in ("gaps", "arms")}
-    (finding,) = CLAIMS[3].assess({"mask_exp3": crashed, **cheap}).findings
-    assert (finding.verdict, finding.subject) == (FAILS, "exp3 in mask_exp3")
-    assert "out of order" in finding.measured
+    (measurement,) = CLAIMS[3].assess({"mask_exp3": crashed, **cheap}).measurements
+    assert (measurement.judgement, measurement.subject) == (FAILS, "exp3 in mask_exp3")
+    assert "out of order" in measurement.measured
 
 
 @pytest.mark.parametrize(
@@ -221,9 +223,9 @@ def test_a_learner_that_crashes_does_not_pass_for_one_with_linear_regret(run):
         (None, FAILS),
     ],
 )
-def test_an_exponent_holds_only_if_its_whole_interval_does(fit, verdict):
-    series = Series(tuple(LONG), (1, 25), (None, None), fit)
-    assert Exponent(above=0.6, below=0.78).check("", series).verdict == verdict
+def test_an_exponent_holds_only_if_its_whole_interval_does(fit, judgement):
+    series = Growth(tuple(LONG), (1, 25), (None, None), fit)
+    assert Exponent(above=0.6, below=0.78).check("", series).judgement == judgement
 
 
 def test_horizons_below_ten_thousand_are_left_out_of_a_fit(run):

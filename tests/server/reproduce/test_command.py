@@ -21,14 +21,14 @@ def copy(folder, name, *changes):
     ("adversary", "status", "verdict"), [("parity", 0, "holds"), ("bernoulli", 1, "fails")]
 )
 def test_a_claim_is_printed_and_drawn_and_sets_the_exit_status(
-    tmp_path, adversary, status, verdict
+    tmp_path, adversary, status, judgement
 ):
     copy(tmp_path, "parity", ("4_000", "40"), ("256", "32"), ('["parity"]', f'["{adversary}"]'))
     done = arena("reproduce", 1, "--files", ".", "--workers", 1, cwd=tmp_path)
     assert done.returncode == status, done.stderr
     words = " ".join(done.stdout.split())
-    assert f"{verdict} Policy regret predicted exactly 0 in every match measured 0 in" in words
-    assert f"{verdict.capitalize()}: 1 " in words
+    assert f"{judgement} Policy regret predicted exactly 0 in every match measured 0 in" in words
+    assert f"{judgement.capitalize()}: 1 " in words
     written = tmp_path / "arena-reproduce"
     assert {path.name for path in written.iterdir()} == {"parity", "figures"}
     figures = {path.name for path in (written / "figures").iterdir()}

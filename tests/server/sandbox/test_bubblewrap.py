@@ -125,8 +125,8 @@ def test_a_sandbox_that_does_not_work_says_why_and_gives_the_remedy(tmp_path, mo
 
 def test_the_self_test_finds_a_sandbox_that_leaks():
     class Leaky(Bubblewrap):
-        def _command(self, cell, rules):
-            words = super()._command(cell, rules)
+        def _command(self, bot_command, rules):
+            words = super()._command(bot_command, rules)
             words.insert(words.index("--unshare-all") + 1, "--share-net")
             return words
 

@@ -13,8 +13,8 @@ import pytest
 
 from arena_proto.errors import HostError
 from arena_server.sandbox import SandboxSection, namespaces, open_sandbox
-from arena_server.sandbox.cell import Cell
 from arena_server.sandbox.docker import Docker
+from arena_server.sandbox.engine import BotCommand
 
 APPARMOR = "kernel.apparmor_restrict_unprivileged_userns"
 
@@ -79,8 +79,8 @@ class MockEngine(BaseHTTPRequestHandler):
 
 
 def test_the_hosts_docker_proxies_do_not_reach_a_bot(monkeypatch):
-    async def start(cell):
-        async with Docker(SandboxSection(image="bots")).run(cell, print):
+    async def start(bot_command):
+        async with Docker(SandboxSection(image="bots")).run(bot_command, print):
             pass
 
     # Not pytest's folder, whose path can be too long for a socket.
@@ -94,9 +94,11 @@ def test_the_hosts_docker_proxies_do_not_reach_a_bot(monkeypatch):
         monkeypatch.setenv("DOCKER_CONFIG", name)
         monkeypatch.setenv("DOCKER_HOST", f"unix://{name}/engine")
         threading.Thread(target=engine.serve_forever, args=[0.05], daemon=True).start()
-        cell = Cell(words=["true"], variables={"ARENA_SEAT": "learner"}, code=folder, socket=folder)
+        bot_command = BotCommand(
+            words=["true"], variables={"ARENA_SEAT": "learner"}, code=folder, socket=folder
+        )
         with pytest.raises(HostError, match="this engine runs nothing"):
-            asyncio.run(start(cell))
+            asyncio.run(start(bot_command))
         engine.shutdown()
     [container] = engine.asked
     assert "ARENA_SEAT=learner" in container["Env"]

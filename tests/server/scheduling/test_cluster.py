@@ -47,7 +47,7 @@ def dask(workers, **options):
     with distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
-        host="127.0.0.1",
+        driver="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         **options,
@@ -134,7 +134,7 @@ def test_bots_and_tables_travel_by_content(cluster, tmp_path):
     rules = Rules(arms=2, horizon=600, span=2, memory=1)
     pairing = Pairing(learner=entry, adversary=opponent, rules=rules, key="1", replicates=2)
     whole = Job(
-        pairing=pairing, learner=learner, adversary=adversary, replicates=[0, 1], host=InProcess()
+        pairing=pairing, learner=learner, adversary=adversary, replicates=[0, 1], driver=InProcess()
     )
     expected = whole.run()
     shutil.rmtree(folder)
@@ -208,7 +208,11 @@ def test_a_worker_of_another_version_is_refused_whenever_it_joins(tmp_path):
         rules = Rules(arms=2, horizon=10, span=2, memory=1)
         pairing = Pairing(learner=entry, adversary=opponent, rules=rules, key="1", replicates=1)
         job = Job(
-            pairing=pairing, learner=learner, adversary=adversary, replicates=[0], host=InProcess()
+            pairing=pairing,
+            learner=learner,
+            adversary=adversary,
+            replicates=[0],
+            driver=InProcess(),
         )
         with pytest.raises(HostError, match=refusal):
             list(Scheduler(workers).run([job]))

@@ -93,6 +93,6 @@ def test_the_deadline_for_a_baseline_grows_with_the_losses_behind_it(memory, sec
 def test_a_house_bot_that_hangs_or_is_killed_is_a_failure_of_the_host(tmp_path, act, reason):
     (tmp_path / "bot.py").write_text(LEARNER.format(act))
     learner, adversary = load("learner", "bot.py", tmp_path), load("adversary", "parity", Path())
-    host = OverGrpc(clock=Clock(move=0.05), house=frozenset([learner.id]))
+    driver = OverGrpc(clock=Clock(move=0.05), house=frozenset([learner.id]))
     with pytest.raises(HostError, match=f"the house's learner .*{reason}"):
-        host.play(Setup(Rules(arms=2, horizon=2, span=2, memory=1), "key"), learner, adversary)
+        driver.play(Setup(Rules(arms=2, horizon=2, span=2, memory=1), "key"), learner, adversary)

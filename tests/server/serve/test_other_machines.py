@@ -20,7 +20,7 @@ from arena_clients import lobby
 from arena_clients.remote import Remote
 from arena_proto.bandit_arena.v1.lobby_pb2 import GetRulesResponse
 from arena_proto.errors import HostError, InputError
-from arena_server.processes.open_files import Capacity
+from arena_server.processes.open_files import OpenFiles
 from commands import wait_until
 from release.releases import arena
 
@@ -177,12 +177,12 @@ def test_a_server_raises_its_limit_and_refuses_before_its_files_run_out(server):
 @given(st.integers(1, 70_000), st.integers(1, 5_000), st.integers(1, 64))
 def test_a_servers_shares_fit_its_limit_and_the_remedy_gives_it_every_match(limit, wanted, workers):
     try:
-        capacity = Capacity.within(limit, wanted, workers)
+        open_files = OpenFiles.within(limit, wanted, workers)
     except HostError as error:
         assert "raise the hard limit" in str(error)
         assert limit < 100 + 16 * workers
         return
-    matches = capacity.practice_matches
-    assert capacity.grpc_connections > 4 * matches > 0
-    assert capacity.grpc_connections + capacity.web_connections + 3 * matches < limit
-    assert Capacity.within(capacity.needed, wanted, workers).practice_matches == wanted
+    matches = open_files.practice_matches
+    assert open_files.grpc_connections > 4 * matches > 0
+    assert open_files.grpc_connections + open_files.web_connections + 3 * matches < limit
+    assert OpenFiles.within(open_files.needed, wanted, workers).practice_matches == wanted

@@ -11,7 +11,7 @@ from records import faulted, played, result, void
 def stored(folder, *results):
     each = played("a", "x", results)
     store = Store(folder, create=True)
-    store.set_plan([each.pairing], [], {})
+    store.set_pairings([each.pairing], [], {})
     store.add(each.pairing, results)
     return store
 

@@ -146,20 +146,20 @@ def test_the_form_shows_a_refusal_and_a_failed_trials_log(window, server):
 
 
 def test_an_upload_reaches_a_page_that_is_open_and_leaves_its_focus_alone(window, server):
-    board, paused, form = (window.new_page() for _ in range(3))
+    leaderboard, paused, form = (window.new_page() for _ in range(3))
     paused.goto("/entry?seat=adversary&label=coins")
     paused.get_by_role("button", name="Live").click()
-    board.goto("/")
-    focused = board.locator("#learners tbody a").last.element_handle()
+    leaderboard.goto("/")
+    focused = leaderboard.locator("#learners tbody a").last.element_handle()
     focused.focus()
     form.goto("/submit")
     upload(form, server.remote("<i>late</i>").token, learner("Hold(0, 200)"))
     expect(form.get_by_role("status")).to_contain_text("Version 1 of your learner passed")
-    expect(board.locator("#masthead")).to_contain_text("320 matches played.")
-    row = board.locator("#learners tr", has_text="<i>late</i>")
+    expect(leaderboard.locator("#masthead")).to_contain_text("320 matches played.")
+    row = leaderboard.locator("#learners tr", has_text="<i>late</i>")
     expect(row).to_contain_text("worst against coins")
-    expect(board.locator(".badge", has_text="provisional")).to_have_count(0)
-    wait_until(lambda: board.evaluate(PARTS) == board.evaluate(SERVED))
+    expect(leaderboard.locator(".badge", has_text="provisional")).to_have_count(0)
+    wait_until(lambda: leaderboard.evaluate(PARTS) == leaderboard.evaluate(SERVED))
     assert focused.evaluate("(link) => link === document.activeElement")
 
     expect(paused.locator("#masthead")).to_contain_text("80 learners")

@@ -1,6 +1,6 @@
 import pytest
 
-from arena_server.contest.leaderboard import Meeting, Profile, Square
+from arena_server.contest.leaderboard import PublicCell, PublicEntry, PublicSeries
 from arena_server.standings import Interval, Standing
 from arena_server.web.drawing import Axis, chart, score_axis
 from records import entry
@@ -31,12 +31,12 @@ def test_neither_a_crash_nor_a_wild_interval_flattens_a_leaderboard():
 @pytest.mark.parametrize(("seat", "order"), [("learner", "bac"), ("adversary", "abc")])
 def test_curves_share_a_scale_and_the_hardest_opponent_has_the_first_pen(seat, order):
     curves = {"c": None, "a": [-5, -10], "b": [10, 30]}
-    meetings = [
-        Meeting(name, Square(curve and curve[-1], 2, 2, 0, False), None, curve, [])
+    series = [
+        PublicSeries(name, PublicCell(curve and curve[-1], 2, 2, 0, False), None, curve, [])
         for name, curve in curves.items()
     ]
-    lines = chart(Profile(seat, place(0), None, [50, 100], meetings)).lines
-    assert [(line.meeting.opponent, line.pen) for line in lines] == [
+    lines = chart(PublicEntry(seat, place(0), None, [50, 100], series)).lines
+    assert [(line.series.opponent, line.pen) for line in lines] == [
         *zip(order, [1, 2, None], strict=True)
     ]
     assert lines[order.index("b")].points == "0,750 500,500 1000,0"

@@ -17,7 +17,7 @@ from arena_proto.errors import HostError
 from arena_proto.messages import Fault
 from arena_proto.rules import Rules
 from arena_server.config.listening import Endpoint
-from arena_server.contest.ladder import Progress
+from arena_server.contest.ladder import Backlog
 from arena_server.contest.opening import open_contest
 from arena_server.contest.phases import move_on
 from arena_server.serve.server import Site
@@ -156,7 +156,7 @@ def test_a_contest_with_no_result_yet_has_all_its_pages(tmp_path):
 
 
 def test_the_standings_show_the_queue_and_the_projected_time(web):
-    progress = Progress(
+    backlog = Backlog(
         played=10,
         left=1200,
         seconds_left=3 * 86_400,
@@ -164,7 +164,7 @@ def test_the_standings_show_the_queue_and_the_projected_time(web):
         places={"bob": 1, None: 2},
         waiting={"bob": 1199, None: 1},
     )
-    shown = words(render("standings", web.contest.about, web.contest.board, progress=progress))
+    shown = words(render("standings", web.contest.about, web.contest.leaderboard, backlog=backlog))
     assert "10 matches played, 1,200 to play in about 3 days. A final would take about 5" in shown
     assert "bob 1,199 matches the house 1 match" in shown
 
@@ -184,7 +184,7 @@ def test_the_rules_suit_a_convex_game_and_quote_a_name_for_the_shell(web):
     name = "it's $(x); y"
     about = replace(web.contest.about, rules=rules, practice={"adversary": [name]})
     facts = {"keys": {}, "site": web.app.state.site, "server": "here:1"}
-    page = render("rules", about, web.contest.board, **facts)
+    page = render("rules", about, web.contest.leaderboard, **facts)
     assert "the unit ball in 2 dimensions" in page
     assert "--horizon 9 --span 1 --memory 0 --disclose</pre>" in page
     connect = html.unescape(re.search("<pre>(arena connect.*?)</pre>", page)[1])
@@ -193,7 +193,7 @@ def test_the_rules_suit_a_convex_game_and_quote_a_name_for_the_shell(web):
 
 def test_with_no_sandbox_the_reason_stands_in_place_of_the_upload(web):
     about = replace(web.contest.about, sandbox=None, refusal="install bubblewrap")
-    page = render("submit", about, web.contest.board)
+    page = render("submit", about, web.contest.leaderboard)
     assert "Install bubblewrap" in page
     assert 'type="file"' not in page
 

@@ -11,7 +11,7 @@ import numpy as np
 from arena_proto.arrays import Floats
 from arena_proto.bodies import as_balls, dot, length, project, support, total
 from arena_proto.errors import Foul
-from arena_proto.layout import Layout, Terms
+from arena_proto.layout import Coefficients, Layout
 from arena_proto.limits import MAX_COEFFICIENT
 from arena_proto.rules import Space
 
@@ -52,12 +52,12 @@ def bounds(space: Space, layout: Layout, rows: Floats) -> Bounds:
     return Bounds(*(sum(others, first) for first, *others in zip(*parts, strict=True)))
 
 
-def _affine(space: Space, terms: Terms) -> Bounds:
+def _affine(space: Space, terms: Coefficients) -> Bounds:
     swing = support(space, terms.linear)
     return Bounds(terms.constant - swing, terms.constant + swing, length(terms.linear))
 
 
-def _quadratic(space: Space, terms: Terms) -> Bounds:
+def _quadratic(space: Space, terms: Coefficients) -> Bounds:
     linear, matrix = terms.linear, (terms.quadratic + terms.quadratic.swapaxes(-1, -2)) / 2
     # Along each principal axis: the curvature, the linear term, and how far the body reaches.
     curvatures, slopes = matrix.diagonal(0, -2, -1).copy(), linear.copy()
@@ -90,7 +90,7 @@ def _dip(slope: Floats, curvature: Floats, reach: Floats | float) -> Floats:
     return r * (curvature * r - slope)
 
 
-def _maxima(space: Space, terms: Terms) -> Bounds:
+def _maxima(space: Space, terms: Coefficients) -> Bounds:
     slopes, offsets = terms.slopes, terms.offsets
     swing = support(space, slopes)
     # A maximum is above any mixture of its pieces. Where two slopes are opposed, as in |x − z|,
@@ -105,7 +105,7 @@ def _maxima(space: Space, terms: Terms) -> Bounds:
     return Bounds(least, total((offsets + swing).max(axis=-1)), np.minimum(by_term, by_coordinate))
 
 
-def _norms(space: Space, terms: Terms) -> Bounds:
+def _norms(space: Space, terms: Coefficients) -> Bounds:
     weights, centres = terms.weights, terms.centres
     if weights.min() < 0:
         raise Foul(

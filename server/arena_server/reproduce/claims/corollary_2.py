@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from arena_server.report.figures import Chart
-from arena_server.reproduce.claim import Claim, Finding, Runs, Verdict
+from arena_server.reproduce.claim import Claim, Judgement, Measurement, Runs
 from arena_server.reproduce.growth import Exponent, described, growth, plot
-from arena_server.standings.studies import Series
+from arena_server.standings.studies import Growth
 
 TOURNAMENTS = "convex_fkm", "convex_batched", "convex_others"
 PREDICTED = {
@@ -15,19 +15,19 @@ PREDICTED = {
 }
 
 
-def checks(runs: Runs) -> Iterator[Finding]:
+def checks(runs: Runs) -> Iterator[Measurement]:
     for learner, (name, exponent) in PREDICTED.items():
         yield exponent.check(learner, growth(runs[name], learner))
     for learner, series in _by_learner(runs).items():
         if learner not in PREDICTED:
-            yield Finding(learner, "nothing", described(series), Verdict.NO_VERDICT)
+            yield Measurement(learner, "nothing", described(series), Judgement.NO_VERDICT)
 
 
 def charts(runs: Runs) -> Iterator[Chart]:
     yield from plot("corollary 2", "A movement cost, one round late", "horizon", _by_learner(runs))
 
 
-def _by_learner(runs: Runs) -> dict[str, Series]:
+def _by_learner(runs: Runs) -> dict[str, Growth]:
     return {
         played.pairing.learner.label: growth(runs[name], played.pairing.learner.label)
         for name in TOURNAMENTS

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from arena_server.report.figures import Chart
-from arena_server.reproduce.claim import Claim, Finding, Runs, Verdict
+from arena_server.reproduce.claim import Claim, Judgement, Measurement, Runs
 from arena_server.reproduce.growth import LONGEST, SHORTEST, Exponent, growth, plot
 from arena_server.reproduce.runs import Run
 
@@ -21,7 +21,7 @@ PREDICTED = {
 }
 
 
-def checks(runs: Runs) -> Iterator[Finding]:
+def checks(runs: Runs) -> Iterator[Measurement]:
     for (learner, delay), exponent in PREDICTED.items():
         series = growth(runs["bait"], learner, delay, _since(runs["bait"]))
         yield exponent.check(f"{learner} under {delay}", series)
@@ -42,7 +42,7 @@ def _since(run: Run) -> int:
     return SINCE if longest >= LONGEST else SHORTEST
 
 
-def _check_grudge(run: Run) -> Finding:
+def _check_grudge(run: Run) -> Measurement:
     """A replicate's secret arm is the one that costs something when it is played throughout."""
     arms = range(run.record.played[0].pairing.rules.arms)
     costs = [[result.loss for result in run.of(f"fixed(arm={arm})")[0].results] for arm in arms]
@@ -55,11 +55,11 @@ def _check_grudge(run: Run) -> Finding:
         as_predicted += int((regrets == offends * (played.pairing.rules.horizon - 1)).sum())
         offended += int(offends.sum())
         matches += len(offends)
-    return Finding(
+    return Measurement(
         "Against grudge",
         "regret T − 1 if the first action was its arm, and else 0",
         f"that in {as_predicted:,} of {matches:,} matches, of which {offended:,} began on its arm",
-        Verdict.of(as_predicted == matches),
+        Judgement.of(as_predicted == matches),
     )
 
 

@@ -10,35 +10,35 @@ import numpy as np
 
 from arena_proto.arrays import Bools, Floats
 from arena_server.model.pairings import Played
-from arena_server.reproduce.claim import Finding, Verdict
+from arena_server.reproduce.claim import Judgement, Measurement
 from arena_server.reproduce.runs import Rounds, Run
 
 DELTA = 0.05
 """The chance that Lemma 3 allows a walk of drifting past its limit."""
 
 
-def check_walk(run: Run) -> Iterator[Finding]:
+def check_walk(run: Run) -> Iterator[Measurement]:
     for played, rounds in run.replayed():
         gap, horizon = run.parameter(played.pairing.adversary, "gap"), rounds.losses.shape[1]
         walks = rounds.losses + gap * _on_best(played, rounds) - 3 / 4
 
         found, widest = width(walks), horizon.bit_length()
-        yield Finding(
+        yield Measurement(
             f"Lemma 2: the walk's width, at T = {horizon:,}",
             f"at most ⌊log₂ T⌋ + 1 = {widest}",
             f"{found:,}",
-            Verdict.of(found <= widest),
+            Judgement.of(found <= widest),
         )
 
         sigma = 1 / (16 * math.sqrt(2) * math.log(horizon))
         limit = sigma * math.sqrt(2 * (math.log2(horizon) + 1) * math.log(horizon / DELTA))
         drifts = np.abs(walks).max(axis=1)
         within = np.count_nonzero(drifts <= limit)
-        yield Finding(
+        yield Measurement(
             f"Lemma 3: the walk's drift, at T = {horizon:,}",
             f"at most {limit:.3f} in {1 - DELTA:.0%} of matches",
             f"that in {within:,} of {len(drifts):,}; the largest is {drifts.max():.3f}",
-            Verdict.of(within >= (1 - DELTA) * len(drifts)),
+            Judgement.of(within >= (1 - DELTA) * len(drifts)),
         )
 
 
@@ -56,7 +56,7 @@ def width(walks: Floats) -> int:
     return int((begun - np.arange(len(norms)))[1:].max())
 
 
-def check_states(run: Run) -> Iterator[Finding]:
+def check_states(run: Run) -> Iterator[Measurement]:
     """Lemma 5 bounds the switches between the mask's states by the rounds on the best arm."""
     excesses = []
     for played, rounds in run.replayed():
@@ -67,12 +67,12 @@ def check_states(run: Run) -> Iterator[Finding]:
         switches = np.diff(is_low, axis=1, prepend=False).sum(axis=1)
         excesses.append(switches - 8 * gap * on_best.sum(axis=1) / (1 - 8 * gap))
     excess = np.concatenate(excesses)
-    yield Finding(
+    yield Measurement(
         "Lemma 5, corrected: the mask's switches of state",
         "at most 2 + 8εT_Z/(1 − 8ε) in every match",
         f"that in {np.count_nonzero(excess <= 2):,} of {len(excess):,}; "
         f"without the 2, in {np.count_nonzero(excess <= 0):,}",
-        Verdict.of(excess.max() <= 2),
+        Judgement.of(excess.max() <= 2),
     )
 
 

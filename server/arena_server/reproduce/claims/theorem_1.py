@@ -9,7 +9,7 @@ from arena_proto.arrays import Floats
 from arena_server.model.pairings import Played
 from arena_server.report.figures import Chart
 from arena_server.report.style import MUTED, PENS, wrapped
-from arena_server.reproduce.claim import Claim, Finding, Runs, Verdict
+from arena_server.reproduce.claim import Claim, Judgement, Measurement, Runs
 from arena_server.standings import text
 from arena_server.standings.bootstrap import student_scale
 
@@ -17,26 +17,26 @@ STANDARD_ERRORS = 4
 """How far a mean may lie from T/4. A true one goes further once in 16,000 times."""
 
 
-def checks(runs: Runs) -> Iterator[Finding]:
+def checks(runs: Runs) -> Iterator[Measurement]:
     pairings = runs["parity"].record.played
 
     shares = [_shares(played)[0] for played in pairings]
     means = np.array([each.mean() for each in shares])
     errors = np.array([each.std() / np.sqrt(len(each)) for each in shares])
     furthest = (np.abs(means - 1 / 4) / np.maximum(errors, 1e-9)).max()
-    yield Finding(
+    yield Measurement(
         f"Mean pseudo-regret of {text.counted(len(pairings), 'learner')}",
         f"T/4 for each, within {STANDARD_ERRORS} standard errors",
         f"{means.min():.3f} T to {means.max():.3f} T, within {furthest:,.1f} standard errors",
-        Verdict.of(furthest <= STANDARD_ERRORS),
+        Judgement.of(furthest <= STANDARD_ERRORS),
     )
 
     regrets = [result.policy_regret for played in pairings for result in played.results]
-    yield Finding(
+    yield Measurement(
         "Policy regret",
         "exactly 0 in every match",
         f"0 in {regrets.count(0):,} of {len(regrets):,} matches",
-        Verdict.of(regrets.count(0) == len(regrets)),
+        Judgement.of(regrets.count(0) == len(regrets)),
     )
 
 

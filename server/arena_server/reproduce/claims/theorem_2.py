@@ -11,12 +11,12 @@ from arena_server.model.pairings import Played
 from arena_server.report.draw import label_logarithmic
 from arena_server.report.figures import Chart
 from arena_server.report.style import MUTED, PENS
-from arena_server.reproduce.claim import Claim, Finding, Runs, Verdict
+from arena_server.reproduce.claim import Claim, Judgement, Measurement, Runs
 from arena_server.reproduce.growth import plot
 from arena_server.reproduce.runs import Run
 from arena_server.standings import text
 from arena_server.standings.bootstrap import Sample
-from arena_server.standings.studies import Series
+from arena_server.standings.studies import Growth
 
 
 def bound(rules: Rules) -> float:
@@ -31,28 +31,28 @@ def bound(rules: Rules) -> float:
     return learning + switching + span - 1 + (batch if horizon % batch else 0)
 
 
-def checks(runs: Runs) -> Iterator[Finding]:
+def checks(runs: Runs) -> Iterator[Measurement]:
     pairings = runs["bound"].record.played
     shares = [_most(played) / bound(played.pairing.rules) for played in pairings]
     closest = pairings[int(np.argmax(shares))].pairing
-    yield Finding(
+    yield Measurement(
         f"The bound, in {text.counted(len(pairings), 'setting')} of gap, horizon, span and memory",
         "each mean's 95% interval is below it",
         f"at most {max(shares):.0%} of it, which is {text.number(bound(closest.rules))} "
         f"at {text.settings(closest.rules.to_dict())}",
-        Verdict.of(max(shares) <= 1),
+        Judgement.of(max(shares) <= 1),
     )
     for adversary, series in _by_batch(runs["batch"]).items():
         best = int(np.argmin(series.means))
         first, least, last = (series.intervals[i] for i in (0, best, -1))
-        yield Finding(
+        yield Measurement(
             f"Regret by batch size, against {adversary}",
             "a U: the 95% intervals at both ends are above the lowest",
             ", ".join(
                 f"{text.number(series.means[i])} at {text.setting(series.values[i])}"
                 for i in dict.fromkeys([0, best, len(series.means) - 1])
             ),
-            Verdict.of(first and least and last and least.high < min(first.low, last.low)),
+            Judgement.of(first and least and last and least.high < min(first.low, last.low)),
         )
 
 
@@ -85,7 +85,7 @@ def _most(played: Played) -> float:
     return float(sample.mean[0] + sample.margin[0]) if sample.count[0] > 1 else math.inf
 
 
-def _by_batch(run: Run) -> dict[str, Series]:
+def _by_batch(run: Run) -> dict[str, Growth]:
     lines: dict[str, dict[float, Played]] = {}
     for played in run.record.played:
         batch = run.parameter(played.pairing.learner, "batch")
@@ -93,12 +93,12 @@ def _by_batch(run: Run) -> dict[str, Series]:
     return {adversary: _series(line) for adversary, line in lines.items()}
 
 
-def _series(line: dict[float, Played]) -> Series:
+def _series(line: dict[float, Played]) -> Growth:
     batches = sorted(line)
     sample = Sample.of_regrets([line[batch].results for batch in batches])
     means = sample.maxima(np.arange(len(batches))[:, None])
     intervals = tuple(map(means.interval, range(len(batches))))
-    return Series(tuple(batches), tuple(means.value.tolist()), intervals, None)
+    return Growth(tuple(batches), tuple(means.value.tolist()), intervals, None)
 
 
 CLAIM = Claim(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from arena_server.report.figures import Chart
-from arena_server.reproduce.claim import Claim, Finding, Runs, Verdict
+from arena_server.reproduce.claim import Claim, Judgement, Measurement, Runs
 from arena_server.reproduce.claims.lemmas import check_states, check_walk
 from arena_server.reproduce.growth import Exponent, described, growth, plot
 from arena_server.standings import text
@@ -17,7 +17,7 @@ def lower_bound(arms: int, horizon: int) -> float:
     return math.cbrt(arms * horizon**2) / (1536 * math.log(horizon))
 
 
-def checks(runs: Runs) -> Iterator[Finding]:
+def checks(runs: Runs) -> Iterator[Measurement]:
     for learner in LEARNERS:
         for delay, exponent in PREDICTED.items():
             series = growth(runs[f"mask_{learner}"], learner, delay)
@@ -30,11 +30,11 @@ def checks(runs: Runs) -> Iterator[Finding]:
     rules = max((pairing.rules for pairing in pairings), key=lambda rules: rules.horizon)
     least = text.number(lower_bound(rules.arms, rules.horizon))
     for learner in dict.fromkeys(pairing.learner.label for pairing in pairings):
-        yield Finding(
+        yield Measurement(
             f"The lower bound, for {learner} at the paper's gap",
             f"regret of at least {least} at T = {rules.horizon:,}",
             described(growth(runs["lower_bound"], learner)),
-            Verdict.NO_VERDICT,
+            Judgement.NO_VERDICT,
         )
 
 

@@ -9,8 +9,7 @@ from typing import Protocol
 
 from arena_proto.errors import Foul
 from arena_server.config.sandbox import SandboxSection
-from arena_server.processes.child import how_it_ended
-from arena_server.seating.launch import Running
+from arena_server.processes.child import Child, how_it_ended
 
 # Where a bot finds things.
 CODE = "/bot"
@@ -33,7 +32,7 @@ VARIABLES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cell:
+class BotCommand:
     """A command, to run in `folder` with the host's `code` at `CODE` and `socket` at `SOCKET`."""
 
     words: Sequence[str]
@@ -59,9 +58,9 @@ class Engine(Protocol):
         """What the host can do if nothing starts."""
 
     def run(
-        self, cell: Cell, output: Callable[[str], object]
-    ) -> AbstractAsyncContextManager[Running]:
-        """Run `cell` and leave nothing of it. Raises a `HostError` if it never gets to begin."""
+        self, bot_command: BotCommand, output: Callable[[str], object]
+    ) -> AbstractAsyncContextManager[Child]:
+        """Run the command and leave nothing of it. Raises a `HostError` if it cannot start."""
 
 
 def sdk_folders() -> dict[str, Path]:

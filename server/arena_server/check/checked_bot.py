@@ -16,7 +16,7 @@ from arena_proto.rules import ADVERSARY, LEARNER, UNBOUNDED, Rules
 from arena_proto.spec import Spec
 from arena_server.model.results import Result
 from arena_server.referee import Setup
-from arena_server.seating.drivers import Host
+from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy, load
 
 # The partners are ordinary bot files, so that any host can start them, in a sandbox too.
@@ -24,7 +24,7 @@ _PARTNERS = Path(__file__).with_name("partners")
 _BLOCKS = 23
 
 
-class Tape:
+class LaneTrace:
     """The referee's `Trace` of a stream's middle lane. Each array has an entry a round."""
 
     def __init__(self, rules: Rules) -> None:
@@ -45,12 +45,12 @@ class Tape:
 
 
 @dataclass(frozen=True)
-class Taped:
+class TracedMatch:
     """One stream, whose middle lane is taped. Any fault in it is the checked bot's."""
 
     rules: Rules
     results: Sequence[Result]
-    tape: Tape
+    trace: LaneTrace
     seconds: float
 
     @property
@@ -63,34 +63,34 @@ class Taped:
 
 
 @dataclass(frozen=True)
-class Sparring:
+class CheckedBot:
     """Matches of one bot, each in a fresh process and all on the same seed."""
 
     strategy: Strategy
-    host: Host
+    driver: Driver
     key: str
 
-    def play(self, rules: Rules, variant: int = 0, lanes: int = 1) -> Taped:
+    def play(self, rules: Rules, variant: int = 0, lanes: int = 1) -> TracedMatch:
         """`variant` is the partner's: see the files in `partners`."""
-        tape, began = Tape(rules), time.monotonic()
+        trace, began = LaneTrace(rules), time.monotonic()
         # Replicate 0 is in the middle, so state that the first or the last lane leaves shows in it.
         replicates = [(lane - lanes // 2) % lanes for lane in range(lanes)]
-        setup = Setup(rules, self.key, replicates, tape)
+        setup = Setup(rules, self.key, replicates, trace)
         if self.strategy.seat == LEARNER:
             partner = load(ADVERSARY, Spec("file", ("piling.py", variant)), _PARTNERS)
-            results = self.host.play(setup, self.strategy, partner)
+            results = self.driver.play(setup, self.strategy, partner)
         else:
             if lanes > 1:  # Many lanes would cut its baseline into blocks, so these few do too.
                 setup = replace(setup, longest_block=rules.horizon // _BLOCKS + 1)
             memory = 1 if rules.memory == UNBOUNDED else rules.memory
             partner = load(LEARNER, Spec("file", ("scripted.py", variant, memory)), _PARTNERS)
-            results = self.host.play(setup, partner, self.strategy)
+            results = self.driver.play(setup, partner, self.strategy)
         for fault in results[0].faults:
             if fault.seat == partner.seat:
                 raise HostError(f"the check's own {fault.seat} failed: {fault.reason}")
-        return Taped(rules, results, tape, time.monotonic() - began)
+        return TracedMatch(rules, results, trace, time.monotonic() - began)
 
-    def unevenly(self) -> "Sparring":
+    def unevenly(self) -> "CheckedBot":
         """The same, with a Python learner given the sums of each hold in several calls."""
         bot, wrapper = self.strategy, load(LEARNER, Spec("file", ("uneven.py",)), _PARTNERS)
         spec = Spec("file", (*wrapper.spec.args, bot.spec))
