@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from arena_proto.messages import Fault
 from arena_proto.rules import Rules
-from arena_server.model.pairings import Entry, Pairing, Played, Record
+from arena_server.model.pairings import Entry, Pairing, Record, Series
 from arena_server.model.results import Result, checkpoints
 
 SEED = "5eed" * 8
@@ -40,7 +40,7 @@ def played(
     replicates: int | None = None,
     point: Mapping | None = None,
     **rules,
-) -> Played:
+) -> Series:
     """A pairing with these `regrets`, all that it was to play unless `replicates` is more."""
     game = Rules(**{"arms": 4, "horizon": 100, "span": 2, "memory": 1, **(point or {}), **rules})
     results = [
@@ -55,8 +55,8 @@ def played(
         replicates=replicates or len(results),
         point=point or {},
     )
-    return Played(pairing, results)
+    return Series(pairing, results)
 
 
-def record(*pairings: Played, name: str = "Trial") -> Record:
+def record(*pairings: Series, name: str = "Trial") -> Record:
     return Record(name, pairings, [{"numpy": "2.4.6"}])

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from arena_proto.errors import HostError, InputError
 
 if TYPE_CHECKING:
-    from arena_server.model.pairings import Record
+    from arena_server.model.pairings import Record, Series
     from arena_server.model.results import Result
     from arena_server.report.notebook import frame, plot
     from arena_server.strategies.arrays import table
     from arena_server.tournaments.local_referee import LocalReferee
-    from arena_server.tournaments.play import Series, play
+    from arena_server.tournaments.play import play
     from arena_server.tournaments.run import tournament
 
 __all__ = [
@@ -34,7 +34,7 @@ _HOMES = {
     "LocalReferee": "arena_server.tournaments.local_referee",
     "Record": "arena_server.model.pairings",
     "Result": "arena_server.model.results",
-    "Series": "arena_server.tournaments.play",
+    "Series": "arena_server.model.pairings",
     "frame": "arena_server.report.notebook",
     "play": "arena_server.tournaments.play",
     "plot": "arena_server.report.notebook",

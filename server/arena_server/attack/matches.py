@@ -6,7 +6,7 @@ from pathlib import Path
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import ADVERSARY, Rules
 from arena_proto.spec import Spec
-from arena_server.model.pairings import Entry, Pairing
+from arena_server.model.pairings import Entry, Pairing, Series
 from arena_server.model.results import Result
 from arena_server.referee import most_lanes
 from arena_server.scheduling.job import MAX_LANES, Job
@@ -14,7 +14,6 @@ from arena_server.scheduling.scheduler import Scheduler
 from arena_server.seating.drivers import Driver, InProcess
 from arena_server.strategies import Strategy, load
 from arena_server.strategies.entries import enter
-from arena_server.tournaments.play import Series
 
 
 def legal(spec: Spec, rules: Rules) -> bool:

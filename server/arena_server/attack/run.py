@@ -14,7 +14,7 @@ from arena_proto.rules import LEARNER, Rules
 from arena_proto.spec import Spec
 from arena_server.attack.matches import Matches, legal
 from arena_server.attack.search import search, stages_for
-from arena_server.model.pairings import Played
+from arena_server.model.pairings import Series
 from arena_server.model.results import Result
 from arena_server.referee.setup import new_key
 from arena_server.scheduling.planner import check_counts
@@ -24,7 +24,6 @@ from arena_server.seating.drivers import choose_driver
 from arena_server.standings import Cell, Interval
 from arena_server.strategies import Recipe
 from arena_server.strategies.entries import enter
-from arena_server.tournaments.play import Series
 
 BUDGET_HORIZONS, LEAST_DEFAULT_BUDGET = 12, 200_000
 LEAST_BUDGET_HORIZONS = 5
@@ -49,7 +48,7 @@ class Attack:
     @property
     def interval(self) -> Interval | None:
         """The regret's 95% interval, unless there is only one replicate."""
-        return Cell(Played(self.series.pairing, self.series.matches), self.regret).interval
+        return Cell(self.series, self.regret).interval
 
     @property
     def scale(self) -> float:

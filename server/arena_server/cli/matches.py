@@ -10,9 +10,8 @@ from rich.table import Table
 
 from arena_proto.messages import Fault
 from arena_server.model.escaping import printable
-from arena_server.model.pairings import Pairing
+from arena_server.model.pairings import Pairing, Series
 from arena_server.model.results import Result
-from arena_server.tournaments.play import Series
 
 _ROWS = 10
 _FIGURES = {

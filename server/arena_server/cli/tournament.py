@@ -70,7 +70,7 @@ def print_outcome(record: "Record") -> bool:
     faults = [
         (played.pairing, fault)
         for played in record.played
-        for result in played.results
+        for result in played.matches
         for fault in result.faults
     ]
     print_faults(faults)

@@ -15,7 +15,7 @@ from arena_proto.errors import FaultKind
 from arena_proto.rules import LEARNER, Seat
 from arena_server.contest import submissions
 from arena_server.contest.phases import Phase, phase_of
-from arena_server.model.pairings import Entry, Pairing, Played, Record
+from arena_server.model.pairings import Entry, Pairing, Record, Series
 from arena_server.model.refusals import NotOffered
 from arena_server.model.results import Result, checkpoints
 from arena_server.standings import Cell, Interval, Standing, standings, text
@@ -149,7 +149,9 @@ class Snapshot:
         own, other = (0, 1) if seat == LEARNER else (1, 0)
         met = {labels[other]: p for labels, p in self.pairings.items() if labels[own] == label}
         series = [
-            _public_series(opponent, Played(pairing, results), closed=leaderboard.phase == "closed")
+            _public_series(
+                opponent, Series(pairing, tuple(results)), closed=leaderboard.phase == "closed"
+            )
             for (opponent, pairing), results in zip(
                 met.items(), self.store.results(met.values()), strict=True
             )
@@ -158,7 +160,7 @@ class Snapshot:
         return PublicEntry(seat, standing, leaderboard.versions.get((seat, label)), rounds, series)
 
 
-def _without_specs(played: Played) -> Played:
+def _without_specs(played: Series) -> Series:
     """A house spec can hold the instance itself, as `bernoulli(means=…)` does."""
 
     def public(entry: Entry) -> Entry:
@@ -166,25 +168,25 @@ def _without_specs(played: Played) -> Played:
 
     pairing = played.pairing
     hidden = replace(pairing, learner=public(pairing.learner), adversary=public(pairing.adversary))
-    return Played(hidden, played.results)
+    return Series(hidden, played.matches)
 
 
 def _public_cell(cell: Cell) -> PublicCell:
     played = cell.played
     return PublicCell(
-        cell.mean, len(played.results), played.pairing.replicates, cell.faults, cell.void
+        cell.mean, len(played.matches), played.pairing.replicates, cell.faults, cell.void
     )
 
 
-def _public_series(opponent: str, played: Played, closed: bool) -> PublicSeries:
-    scored: list[Result] = [result for result in played.results if not result.void]
+def _public_series(opponent: str, played: Series, closed: bool) -> PublicSeries:
+    scored: list[Result] = [result for result in played.matches if not result.void]
     regrets = [result.policy_regret or 0.0 for result in scored]
     cell = Cell(played, sum(regrets) / len(regrets) if regrets else None)
     shown = bool(scored) if closed else len(scored) >= 2 and not cell.provisional
     curve = np.mean([result.curve for result in scored], axis=0).tolist() if shown else None
     faults = Counter(
         (fault.seat, fault.reason if closed else _PUBLIC_REASONS.get(fault.kind, _ILLEGAL))
-        for result in played.results
+        for result in played.matches
         for fault in result.faults
     )
     counted = [PublicFaults(seat, reason, count) for (seat, reason), count in faults.most_common()]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from arena_proto.rules import Rules
 from arena_server.model.results import Result
@@ -62,11 +62,35 @@ class Pairing:
 
 
 @dataclass(frozen=True)
-class Played:
-    """A pairing with the results that it has so far, in the order of their replicates."""
+class Series:
+    """A pairing with the matches that it has played, in the order of their replicates."""
 
     pairing: Pairing
-    results: Sequence[Result]
+    matches: tuple[Result, ...]
+
+    @property
+    def results(self) -> tuple[Result, ...]:
+        """Another name for `matches`, which released programs use."""
+        return self.matches
+
+    @property
+    def rules(self) -> Rules:
+        return self.pairing.rules
+
+    @property
+    def seed(self) -> str:
+        """Passed to `play` again, it gives the same matches."""
+        return self.pairing.key
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `arena play --json` prints."""
+        return {
+            "learner": self.pairing.learner.label,
+            "adversary": self.pairing.adversary.label,
+            "rules": self.rules.to_dict(),
+            "seed": self.seed,
+            "matches": [match.to_dict() for match in self.matches],
+        }
 
 
 @dataclass(frozen=True)
@@ -78,6 +102,6 @@ class Record:
     """
 
     name: str
-    played: Sequence[Played]
+    played: Sequence[Series]
     environments: Sequence[Mapping[str, str]] = ()
     arm_names: Mapping[str, Sequence[str]] = field(default_factory=dict)

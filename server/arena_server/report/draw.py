@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from arena_server.model.pairings import Played, Scalar
+from arena_server.model.pairings import Scalar, Series
 from arena_server.model.results import checkpoints
 from arena_server.report.style import HEAT, INK, MUTED, SEEN, Pen, tick, wrapped
 from arena_server.standings import Matrix, Standing, text
@@ -15,11 +15,11 @@ from arena_server.standings.bootstrap import ROUNDING, student_scale
 from arena_server.standings.studies import FITTED, Growth
 
 
-def draw_curves(axes: Axes, lines: Sequence[tuple[Pen, Played]]) -> None:
+def draw_curves(axes: Axes, lines: Sequence[tuple[Pen, Series]]) -> None:
     """Each pairing's mean policy regret as the match goes on, in a pointwise 95% band."""
     for pen, played in lines:
         rounds = np.append(0, checkpoints(played.pairing.rules.horizon))
-        curves = np.array([result.curve for result in played.results if not result.void])
+        curves = np.array([result.curve for result in played.matches if not result.void])
         curves = np.pad(curves, ((0, 0), (1, 0)))
         mean = curves.mean(axis=0)
         margin = student_scale(np.array([len(curves)])) * np.linalg.norm(curves - mean, axis=0)

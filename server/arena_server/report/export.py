@@ -104,7 +104,7 @@ def _matches(record: Record) -> Iterator[tuple[Pairing, Result, CsvRow]]:
             **swept.of(LEARNER, pairing.learner),
             **swept.of(ADVERSARY, pairing.adversary),
         }
-        for result in played.results:
+        for result in played.matches:
             own: CsvRow = {
                 "match": pairing.match_id(result.replicate),
                 "replicate": result.replicate,

@@ -6,11 +6,10 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from arena_proto.errors import InputError, suggest
-from arena_server.model.pairings import Played, Record, Scalar
+from arena_server.model.pairings import Record, Scalar, Series
 from arena_server.report import export
 from arena_server.standings import Standings, standings, text
 from arena_server.store import Store
-from arena_server.tournaments.play import Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -107,7 +106,7 @@ def _curves(ax: "Axes", table: Standings, learners: list[str], adversaries: list
 
 def _record(results: Results) -> Record:
     if isinstance(results, Series):
-        return Record("", [Played(results.pairing, results.matches)])
+        return Record("", [results])
     return results if isinstance(results, Record) else Store(results, read_only=True).record()
 
 

@@ -75,7 +75,7 @@ def example(record: Record) -> Example | None:
     candidates = (
         Example(played.pairing, result, opening, _differ(opening), names(played.pairing))
         for played in record.played
-        for result in played.results[:1]
+        for result in played.matches[:1]
         if (opening := result.opening) and opening.losses
     )
     return max(candidates, key=merit, default=None)
@@ -93,7 +93,7 @@ def fault_groups(record: Record) -> list[FaultGroup]:
     groups: dict[tuple[str, str, str], FaultGroup] = {}
     for played in record.played:
         pairing = played.pairing
-        for result in played.results:
+        for result in played.matches:
             for fault in result.faults:
                 label = (pairing.learner if fault.seat == LEARNER else pairing.adversary).label
                 key = fault.seat, label, fault.reason

@@ -12,7 +12,7 @@ from arena_proto.arrays import Floats
 from arena_proto.errors import InputError, suggest
 from arena_proto.spec import parse
 from arena_server.config.file import TournamentFile, read_toml
-from arena_server.model.pairings import Entry, Played, Record
+from arena_server.model.pairings import Entry, Record, Series
 from arena_server.referee import Setup
 from arena_server.scheduling.scheduler import Progress
 from arena_server.seating.drivers import InProcess
@@ -42,7 +42,7 @@ class Run:
     store: Store
     record: Record
 
-    def of(self, label: str) -> list[Played]:
+    def of(self, label: str) -> list[Series]:
         """The pairings of the entry with this `label`, which the file must have."""
         played = [
             each
@@ -57,7 +57,7 @@ class Run:
         """An entry's pairings along `rule`, which is the only one that the file may sweep."""
         if others := set(self.record.played[0].pairing.point) - {rule}:
             raise InputError(f"{self.file} can sweep {rule}, but not {min(others)}")
-        at: dict[int, list[Played]] = {}
+        at: dict[int, list[Series]] = {}
         for played in self.of(label):
             at.setdefault(getattr(played.pairing.rules, rule), []).append(played)
         return Study(rule, {}, {value: Matrix.of(at[value]) for value in sorted(at)})
@@ -69,7 +69,7 @@ class Run:
             raise InputError(f"{self.file}: {entry.label} must give a number, as {name}=…")
         return value
 
-    def replayed(self) -> Iterator[tuple[Played, Rounds]]:
+    def replayed(self) -> Iterator[tuple[Series, Rounds]]:
         """Each pairing with all its rounds. A store keeps only scores, so they are played again."""
         for played in self.record.played:
             pairing, recorder = played.pairing, _Recorder()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from arena_server.model.pairings import Entry, Played, Record, Scalar
+from arena_server.model.pairings import Entry, Record, Scalar, Series
 from arena_server.standings.bootstrap import Interval, Sample
 
 
@@ -14,27 +14,27 @@ from arena_server.standings.bootstrap import Interval, Sample
 class Cell:
     """One pairing's figures. `mean` is its mean policy regret, or None if it has no score."""
 
-    played: Played
+    played: Series
     mean: float | None
 
     @cached_property
     def interval(self) -> Interval | None:
         if self.mean is None:
             return None
-        return Sample.of_regrets([self.played.results]).maxima(np.array([[0]])).interval(0)
+        return Sample.of_regrets([self.played.matches]).maxima(np.array([[0]])).interval(0)
 
     @property
     def faults(self) -> int:
         """The matches in which either seat was at fault."""
-        return sum(bool(result.faults) for result in self.played.results)
+        return sum(bool(result.faults) for result in self.played.matches)
 
     @property
     def void(self) -> bool:
-        return any(result.void for result in self.played.results)
+        return any(result.void for result in self.played.matches)
 
     @property
     def provisional(self) -> bool:
-        return len(self.played.results) < self.played.pairing.replicates
+        return len(self.played.matches) < self.played.pairing.replicates
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ class Matrix:
 
     learners: tuple[Entry, ...]
     adversaries: tuple[Entry, ...]
-    played: Mapping[tuple[str, str], Played]
+    played: Mapping[tuple[str, str], Series]
 
     @classmethod
-    def of(cls, played: Sequence[Played]) -> "Matrix":
+    def of(cls, played: Sequence[Series]) -> "Matrix":
         pairings = [each.pairing for each in played]
         return cls(
             tuple({p.learner.label: p.learner for p in pairings}.values()),
@@ -59,13 +59,13 @@ class Matrix:
         played = self.played.get((learner, adversary))
         if played is None:
             return None
-        regrets = [r.policy_regret for r in played.results if r.policy_regret is not None]
+        regrets = [r.policy_regret for r in played.matches if r.policy_regret is not None]
         return Cell(played, sum(regrets) / len(regrets) if regrets else None)
 
 
 def matrices(record: Record) -> list[tuple[Mapping[str, Scalar], Matrix]]:
     """Each point of the sweep with its matrix, in the tournament's order."""
-    points: dict[frozenset[tuple[str, Scalar]], list[Played]] = {}
+    points: dict[frozenset[tuple[str, Scalar]], list[Series]] = {}
     for played in record.played:
         points.setdefault(frozenset(played.pairing.point.items()), []).append(played)
     return [(played[0].pairing.point, Matrix.of(played)) for played in points.values()]

@@ -58,8 +58,8 @@ def standings(record: Record) -> list[Standings]:
 def _standings(point: Mapping[str, Scalar], matrix: Matrix) -> Standings:
     learners, adversaries = matrix.learners, matrix.adversaries
     played = list(matrix.played.values())
-    results = [result for each in played for result in each.results]
-    lengths = np.array([len(each.results) for each in played])
+    results = [result for each in played for result in each.matches]
+    lengths = np.array([len(each.matches) for each in played])
 
     # Pairings are numbered, and the number after the last stands for two that do not meet.
     size = len(played) + 1

@@ -45,7 +45,7 @@ class Study:
     @cached_property
     def _opponents(self) -> dict[str, list[str]]:
         played = [item for matrix in self.matrices.values() for item in matrix.played.items()]
-        void = {adversary for (_, adversary), p in played if any(r.void for r in p.results)}
+        void = {adversary for (_, adversary), p in played if any(r.void for r in p.matches)}
         opponents: dict[str, list[str]] = {}
         for learner, adversary in dict.fromkeys(labels for labels, _ in played):
             if adversary not in void:
@@ -54,7 +54,7 @@ class Study:
 
     def _largest(self, learner: str, adversaries: Sequence[str]) -> Growth:
         cells = [m.played.get((learner, a)) for m in self.matrices.values() for a in adversaries]
-        sample = Sample.of_regrets([cell.results if cell else () for cell in cells])
+        sample = Sample.of_regrets([cell.matches if cell else () for cell in cells])
         table = np.arange(len(cells)).reshape(len(self.matrices), len(adversaries))
         # A value with an adversary still to play would be a worst case over an easier field.
         complete = (sample.count[table] > 0).all(axis=1)

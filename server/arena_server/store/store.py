@@ -13,7 +13,7 @@ from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER
 from arena_proto.spec import parse
 from arena_server.model.escaping import printable
-from arena_server.model.pairings import Pairing, Played, Record
+from arena_server.model.pairings import Pairing, Record, Series
 from arena_server.model.results import Result
 from arena_server.store import rows
 from arena_server.store.damage import decoding, require
@@ -104,7 +104,7 @@ class Store:
                 matches = db.execute(query, [pairing.id, pairing.replicates]).fetchall()
                 used |= {match[-1] for match in matches}
                 results = tuple(rows.load_results(pairing, matches))
-                played.append(Played(pairing.without_key() if secret else pairing, results))
+                played.append(Series(pairing.without_key() if secret else pairing, results))
             known = db.execute("SELECT id, description FROM environments").fetchall()
             with decoding("an environment"):
                 environments = [dict(json.loads(text)) for id, text in known if id in used]

@@ -1,14 +1,11 @@
 """One pairing, played over some replicates: `arena play`."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from arena_proto.needs import Settings
-from arena_proto.rules import ADVERSARY, LEARNER, Body, Memory, Rules, as_whole
-from arena_server.model.pairings import Pairing
-from arena_server.model.results import Result
+from arena_proto.rules import ADVERSARY, LEARNER, Body, Memory, as_whole
+from arena_server.model.pairings import Pairing, Series
 from arena_server.referee.setup import new_key
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import Lineup, check_counts
@@ -19,33 +16,6 @@ from arena_server.strategies import Recipe
 from arena_server.strategies.arrays import Array
 from arena_server.strategies.entries import enter
 from arena_server.tournaments.tracebacks import Tracebacks
-
-
-@dataclass(frozen=True)
-class Series:
-    """The matches of one pairing, in the order of their replicates."""
-
-    pairing: Pairing
-    matches: tuple[Result, ...]
-
-    @property
-    def rules(self) -> Rules:
-        return self.pairing.rules
-
-    @property
-    def seed(self) -> str:
-        """Passed to `play` again, it gives the same matches."""
-        return self.pairing.key
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `arena play --json` prints."""
-        return {
-            "learner": self.pairing.learner.label,
-            "adversary": self.pairing.adversary.label,
-            "rules": self.rules.to_dict(),
-            "seed": self.seed,
-            "matches": [match.to_dict() for match in self.matches],
-        }
 
 
 def play(

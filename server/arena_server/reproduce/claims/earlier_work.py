@@ -45,13 +45,13 @@ def _since(run: Run) -> int:
 def _check_grudge(run: Run) -> Measurement:
     """A replicate's secret arm is the one that costs something when it is played throughout."""
     arms = range(run.record.played[0].pairing.rules.arms)
-    costs = [[result.loss for result in run.of(f"fixed(arm={arm})")[0].results] for arm in arms]
+    costs = [[result.loss for result in run.of(f"fixed(arm={arm})")[0].matches] for arm in arms]
     secret = np.array(costs, dtype=np.float64).argmax(axis=0)
 
     as_predicted = offended = matches = 0
     for played, rounds in run.replayed():
         offends = rounds.actions[:, 0] == secret
-        regrets = np.array([result.policy_regret for result in played.results])
+        regrets = np.array([result.policy_regret for result in played.matches])
         as_predicted += int((regrets == offends * (played.pairing.rules.horizon - 1)).sum())
         offended += int(offends.sum())
         matches += len(offends)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from arena_proto.arrays import Bools, Floats
-from arena_server.model.pairings import Played
+from arena_server.model.pairings import Series
 from arena_server.reproduce.claim import Judgement, Measurement
 from arena_server.reproduce.runs import Rounds, Run
 
@@ -76,6 +76,6 @@ def check_states(run: Run) -> Iterator[Measurement]:
     )
 
 
-def _on_best(played: Played, rounds: Rounds) -> Bools:
-    on_best: Bools = rounds.actions == np.array([[r.best_action] for r in played.results])
+def _on_best(played: Series, rounds: Rounds) -> Bools:
+    on_best: Bools = rounds.actions == np.array([[r.best_action] for r in played.matches])
     return on_best

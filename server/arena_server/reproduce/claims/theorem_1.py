@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from arena_proto.arrays import Floats
-from arena_server.model.pairings import Played
+from arena_server.model.pairings import Series
 from arena_server.report.figures import Chart
 from arena_server.report.style import MUTED, PENS, wrapped
 from arena_server.reproduce.claim import Claim, Judgement, Measurement, Runs
@@ -31,7 +31,7 @@ def checks(runs: Runs) -> Iterator[Measurement]:
         Judgement.of(furthest <= STANDARD_ERRORS),
     )
 
-    regrets = [result.policy_regret for played in pairings for result in played.results]
+    regrets = [result.policy_regret for played in pairings for result in played.matches]
     yield Measurement(
         "Policy regret",
         "exactly 0 in every match",
@@ -61,9 +61,9 @@ def charts(runs: Runs) -> Iterator[Chart]:
     yield Chart(name="theorem 1", title="Against parity", legend=legend, marked=True, draw=draw)
 
 
-def _shares(played: Played) -> Floats:
+def _shares(played: Series) -> Floats:
     """Pseudo-regret and policy regret as shares of the horizon, `[2, replicates]`."""
-    regrets = [(result.pseudo_regret, result.policy_regret) for result in played.results]
+    regrets = [(result.pseudo_regret, result.policy_regret) for result in played.matches]
     return np.array(regrets, dtype=np.float64).T / played.pairing.rules.horizon
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from arena_proto.rules import Rules
-from arena_server.model.pairings import Played
+from arena_server.model.pairings import Series
 from arena_server.report.draw import label_logarithmic
 from arena_server.report.figures import Chart
 from arena_server.report.style import MUTED, PENS
@@ -59,7 +59,7 @@ def checks(runs: Runs) -> Iterator[Measurement]:
 def charts(runs: Runs) -> Iterator[Chart]:
     points: dict[str, list[tuple[float, float]]] = {}
     for played in runs["bound"].record.played:
-        mean = Sample.of_regrets([played.results]).mean[0]
+        mean = Sample.of_regrets([played.matches]).mean[0]
         pairing = played.pairing
         points.setdefault(pairing.adversary.label, []).append((bound(pairing.rules), mean))
 
@@ -79,23 +79,23 @@ def charts(runs: Runs) -> Iterator[Chart]:
     yield from plot("theorem 2 batch", "minibatch(exp3)", "batch", _by_batch(runs["batch"]))
 
 
-def _most(played: Played) -> float:
+def _most(played: Series) -> float:
     """The top of the mean's interval. One match has none, and could be anything."""
-    sample = Sample.of_regrets([played.results])
+    sample = Sample.of_regrets([played.matches])
     return float(sample.mean[0] + sample.margin[0]) if sample.count[0] > 1 else math.inf
 
 
 def _by_batch(run: Run) -> dict[str, Growth]:
-    lines: dict[str, dict[float, Played]] = {}
+    lines: dict[str, dict[float, Series]] = {}
     for played in run.record.played:
         batch = run.parameter(played.pairing.learner, "batch")
         lines.setdefault(played.pairing.adversary.label, {})[batch] = played
     return {adversary: _series(line) for adversary, line in lines.items()}
 
 
-def _series(line: dict[float, Played]) -> Growth:
+def _series(line: dict[float, Series]) -> Growth:
     batches = sorted(line)
-    sample = Sample.of_regrets([line[batch].results for batch in batches])
+    sample = Sample.of_regrets([line[batch].matches for batch in batches])
     means = sample.maxima(np.arange(len(batches))[:, None])
     intervals = tuple(map(means.interval, range(len(batches))))
     return Growth(tuple(batches), tuple(means.value.tolist()), intervals, None)
