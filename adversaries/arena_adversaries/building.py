@@ -14,7 +14,7 @@ from arena_adversaries.per_lane import OwnSplit, PerLaneDelay, is_delay, lane_de
 from arena_adversaries.sources.lanes import LaneSource
 from arena_adversaries.sources.simple import SimpleSource
 from arena_clients.building import Builder, Factory, unpickled
-from arena_proto.spec import Spec, parse
+from arena_proto.spec import Spec, StrategyKind, parse
 
 
 def adversary_bot(recipe: Spec | Factory) -> AdversaryBot:
@@ -35,7 +35,7 @@ def adversary_bot(recipe: Spec | Factory) -> AdversaryBot:
 def _without_delay(recipe: Spec | Factory) -> tuple[Spec | Factory, object]:
     """The user's own losses take any delay too, without naming it as a parameter."""
     if isinstance(recipe, Spec):
-        if recipe.name == "file" and isinstance(recipe.kwargs.get("delay"), Spec):
+        if recipe.kind is StrategyKind.FILE and isinstance(recipe.kwargs.get("delay"), Spec):
             kwargs = dict(recipe.kwargs)
             named = kwargs.pop("delay")
             return replace(recipe, kwargs=kwargs), named

@@ -15,7 +15,7 @@ from arena_clients.learners import LEARNERS
 from arena_clients.per_lane import lift_learner
 from arena_clients.user_files import load_class
 from arena_proto.errors import InputError, suggest
-from arena_proto.spec import Spec, Value, split_target
+from arena_proto.spec import Spec, StrategyKind, Value, split_target
 
 Factory = Callable[[], Any]
 
@@ -50,7 +50,7 @@ class Builder:
 
     def _factory(self, spec: Spec, catalog: Catalog) -> Factory:
         make, args = _find(spec, catalog)
-        title = make.__name__ if spec.name == "file" else spec.name
+        title = make.__name__ if spec.kind is StrategyKind.FILE else spec.name
         _check_call(title, make, args, spec.kwargs)
 
         def factory() -> Any:
@@ -71,7 +71,7 @@ class Builder:
 
 def _find(spec: Spec, catalog: Catalog) -> tuple[Callable[..., Any], tuple[Value, ...]]:
     """What `spec` calls, and with which positional arguments."""
-    if spec.name == "file":
+    if spec.kind is StrategyKind.FILE:
         path, name = split_target(str(spec.args[0]) if spec.args else "")
         return load_class(Path(path), name, catalog.bases, catalog.noun), spec.args[1:]
     if make := catalog.find(spec.name):
@@ -100,7 +100,7 @@ def _check_call(
 
 def unpickled(recipe: Spec | Factory) -> Spec | Factory:
     """`recipe`, or the class that it stands for, found where the caller of `play` would find it."""
-    if not isinstance(recipe, Spec) or recipe.name != "pickled":
+    if not isinstance(recipe, Spec) or recipe.kind is not StrategyKind.CLASS:
         return recipe
     search_path, payload = pickle.loads(Path(str(recipe.args[0])).read_bytes())
     sys.path.extend(folder for folder in search_path if folder not in sys.path)

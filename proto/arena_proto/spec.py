@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import TypeAlias
 
 from arena_proto.errors import InputError
@@ -17,6 +18,21 @@ _LARGEST = sys.float_info.max
 _BARE_PATH = re.compile(r".+\.py(:\w+)?", re.IGNORECASE)
 _CLASS_SUFFIX = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.[A-Za-z]+$")
+
+
+class StrategyKind(Enum):
+    """Where a strategy's code comes from. The values are the names of the calls in a spec."""
+
+    INSTALLED = ""  # A built-in, or a strategy of an installed package.
+    FILE = "file"  # A Python file or folder.
+    CLASS = "pickled"  # A class that was passed from Python.
+    PROGRAM = "program"  # A command that speaks the protocol itself.
+
+    def spec(self, *args: Value, **kwargs: Value) -> "Spec":
+        return Spec(self.value, args, kwargs)
+
+
+_KINDS = {kind.value: kind for kind in StrategyKind}
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,11 @@ class Spec:
         arguments = [render(value) for value in self.args]
         arguments += [f"{name}={render(value)}" for name, value in self.kwargs.items()]
         return f"{self.name}({', '.join(arguments)})" if arguments else self.name
+
+    @property
+    def kind(self) -> StrategyKind:
+        """That of this call alone, whatever its arguments are."""
+        return _KINDS.get(self.name, StrategyKind.INSTALLED)
 
     def walk(self) -> Iterator["Spec"]:
         """This spec and every spec inside it."""
@@ -55,7 +76,7 @@ def parse(text: str) -> Spec:
     if len(text) > MAX_SPEC_LENGTH:
         raise InputError(f"a spec has at most {MAX_SPEC_LENGTH:,} characters, not {len(text):,}")
     if _BARE_PATH.fullmatch(text):
-        return Spec("file", (text,))
+        return StrategyKind.FILE.spec(text)
     # Doubled, every backslash stands for itself, as a Windows path needs.
     source = text.replace("\\", "\\\\")
     try:

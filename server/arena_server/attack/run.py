@@ -11,7 +11,7 @@ import numpy as np
 from arena_proto.errors import InputError
 from arena_proto.needs import Settings
 from arena_proto.rules import LEARNER, Rules
-from arena_proto.spec import Spec
+from arena_proto.spec import Spec, StrategyKind
 from arena_server.attack.matches import Matches, legal
 from arena_server.attack.search import search, stages_for
 from arena_server.model.pairings import Series
@@ -81,7 +81,7 @@ def attack(
     """
     check_counts(replicates=replicates, workers=workers)
     entry, strategy = enter(LEARNER, learner, Path())
-    needs_process = strategy.has_code or move_seconds is not None
+    needs_process = strategy.kind is not StrategyKind.INSTALLED or move_seconds is not None
     driver = choose_driver(in_process or not needs_process, move_seconds)
     [hello] = driver.greet([strategy])
     if hello.failure:

@@ -13,7 +13,7 @@ from arena_proto.arrays import Floats
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
 from arena_proto.rules import ADVERSARY, LEARNER, UNBOUNDED, Rules
-from arena_proto.spec import Spec
+from arena_proto.spec import Spec, StrategyKind
 from arena_server.model.results import Result
 from arena_server.referee import Setup
 from arena_server.seating.drivers import Driver
@@ -21,6 +21,7 @@ from arena_server.strategies import Strategy, load
 
 # The partners are ordinary bot files, so that any host can start them, in a sandbox too.
 _PARTNERS = Path(__file__).with_name("partners")
+_FILE = StrategyKind.FILE.spec
 _BLOCKS = 23
 
 
@@ -77,13 +78,13 @@ class CheckedBot:
         replicates = [(lane - lanes // 2) % lanes for lane in range(lanes)]
         setup = Setup(rules, self.key, replicates, trace)
         if self.strategy.seat == LEARNER:
-            partner = load(ADVERSARY, Spec("file", ("piling.py", variant)), _PARTNERS)
+            partner = load(ADVERSARY, _FILE("piling.py", variant), _PARTNERS)
             results = self.driver.play(setup, self.strategy, partner)
         else:
             if lanes > 1:  # Many lanes would cut its baseline into blocks, so these few do too.
                 setup = replace(setup, longest_block=rules.horizon // _BLOCKS + 1)
             memory = 1 if rules.memory == UNBOUNDED else rules.memory
-            partner = load(LEARNER, Spec("file", ("scripted.py", variant, memory)), _PARTNERS)
+            partner = load(LEARNER, _FILE("scripted.py", variant, memory), _PARTNERS)
             results = self.driver.play(setup, partner, self.strategy)
         for fault in results[0].faults:
             if fault.seat == partner.seat:
@@ -92,12 +93,12 @@ class CheckedBot:
 
     def unevenly(self) -> "CheckedBot":
         """The same, with a Python learner given the sums of each hold in several calls."""
-        bot, wrapper = self.strategy, load(LEARNER, Spec("file", ("uneven.py",)), _PARTNERS)
-        spec = Spec("file", (*wrapper.spec.args, bot.spec))
+        bot, wrapper = self.strategy, load(LEARNER, _FILE("uneven.py"), _PARTNERS)
+        spec = _FILE(*wrapper.spec.args, bot.spec)
         wrapped = replace(bot, spec=spec, files={**bot.files, **wrapper.files}, factory=None)
         return replace(self, strategy=wrapped)
 
 
 def with_losses(delay: Spec) -> Spec:
     """An adversary that leaves its splits to `delay`, and can play under any rules."""
-    return Spec("file", (str(_PARTNERS / "piling.py"), 1), {"delay": delay})
+    return _FILE(str(_PARTNERS / "piling.py"), 1, delay=delay)

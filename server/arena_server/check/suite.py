@@ -10,6 +10,7 @@ from arena_proto.errors import InputError
 from arena_proto.messages import Hello
 from arena_proto.needs import Settings
 from arena_proto.rules import LEARNER, UNBOUNDED
+from arena_proto.spec import StrategyKind
 from arena_server.check import advice, compare
 from arena_server.check.checked_bot import CheckedBot, TracedMatch
 from arena_server.check.edges import edges, main_rules
@@ -57,7 +58,7 @@ def _probes(
     if failure := hello.failure:
         if failure.bad_input:
             raise InputError(failure.reason)
-        silent = checked.strategy.spec.name == "program" and not failure.details
+        silent = checked.strategy.kind is StrategyKind.PROGRAM and not failure.details
         way_out = advice.HELLO if silent else advice.FOR_KIND[failure.kind]
         summary = _slow_start(failure.reason) if failure.kind == "slow_start" else failure.reason
         yield Finding(START, "failed", summary, failure.details, way_out)
@@ -157,7 +158,7 @@ def _in_lanes(
     try:
         whole = checked.play(rules, lanes=lanes)
         # A program's own code reads the wire, and a learner that never holds has nothing to cut.
-        in_python = strategy.seat == LEARNER and strategy.spec.name != "program"
+        in_python = strategy.seat == LEARNER and strategy.kind is not StrategyKind.PROGRAM
         if in_python and whole.trace.turns < rules.horizon:
             probe = CALLS
             if found := compare.score_difference(whole, checked.unevenly().play(rules, 0, lanes)):

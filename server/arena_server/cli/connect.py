@@ -9,6 +9,7 @@ import typer
 
 from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
+from arena_proto.spec import StrategyKind
 from arena_server.cli import options, remote
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def _seated(spec: str, seat: Seat | None, against: str | None, offer: "Published
     from arena_server.strategies import load
 
     strategy = load(seat or LEARNER, spec, Path())
-    if strategy.spec.name == "program":
+    if strategy.kind is StrategyKind.PROGRAM:
         if not (seat or against):
             raise InputError("name a program's seat with --seat, or its opponent with --against")
         return load(seat or (ADVERSARY if against in offer.learners else LEARNER), spec, Path())
@@ -117,7 +118,7 @@ def _play(strategy: "Strategy", reservation: "RemoteReservation") -> None:
             while not (running.exit.done() or reservation.lost):
                 await asyncio.wait([running.exit], timeout=1)
 
-    if strategy.spec.name == "program":
+    if strategy.kind is StrategyKind.PROGRAM:
         asyncio.run(run_program())
         return
     build = learner_bot if strategy.seat == LEARNER else adversary_bot

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena_proto.errors import InputError
-from arena_proto.spec import Spec
+from arena_proto.spec import StrategyKind
 from arena_server.config.file import ListedEntry, TournamentFile
 from arena_server.config.sections import MAX_DEPTH
 from arena_server.strategies import Strategy
@@ -45,7 +45,7 @@ def _matches(one: ListedEntry, folder: Path) -> Iterator[ListedEntry]:
         for path in (name, *name.parents)[: len(name.parts) - starred]:
             _refuse_link(folder / path)
         label = name.parts[starred].removesuffix(".py")
-        spec = str(Spec("file", (name.as_posix(),)))
+        spec = str(StrategyKind.FILE.spec(name.as_posix()))
         label = f"{one.label} {label}" if one.label else label
         yield one.model_copy(update={"spec": spec, "label": label})
 
@@ -55,7 +55,7 @@ def check_apart(confined: Sequence[Strategy], hidden: Sequence[Path]) -> None:
     entered = {path for strategy in confined for path in _scripts(strategy)}
     secrets = [path.resolve() for path in hidden]
     for strategy in confined:
-        if strategy.factory:
+        if strategy.kind is StrategyKind.CLASS:
             raise InputError("a class has run in this process already, so name its file instead")
         named = _scripts(strategy)
         for name in strategy.files:

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 from arena_proto.errors import suggest
 from arena_proto.rules import Seat
+from arena_proto.spec import StrategyKind
 from arena_server.model.refusals import NotOffered
 from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Clock, Timer
@@ -45,7 +46,7 @@ class House:
 
     @asynccontextmanager
     async def seat(self, strategy: Strategy) -> AsyncIterator[BotStream]:
-        if strategy.files or strategy.spec.name == "program":
+        if strategy.files or strategy.kind is StrategyKind.PROGRAM:
             async with self._venue.seat(strategy, Unconfined(), self._clock) as stream:
                 yield stream
             return

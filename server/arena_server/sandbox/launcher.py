@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, cast, get_args
 
 from arena_proto.errors import HostError, InputError, suggest
+from arena_proto.spec import StrategyKind
 from arena_server.config.sandbox import SandboxKind, SandboxSection
 from arena_server.processes.child import Child, child
 from arena_server.sandbox.bubblewrap import Bubblewrap
@@ -55,7 +56,7 @@ class Sandbox:
         return dict(_packages(self.kind, self.section))
 
     def confines(self, strategy: Strategy) -> bool:
-        return strategy.has_code
+        return strategy.kind is not StrategyKind.INSTALLED
 
     @asynccontextmanager
     async def launch(self, strategy: Strategy, seating: dict[str, str]) -> AsyncIterator[Child]:

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path, PurePath, PureWindowsPath
 
 from arena_proto.errors import HostError
+from arena_proto.spec import StrategyKind
 from arena_server.processes.reaper import reaped
 from arena_server.strategies import Strategy
 from arena_server.strategies.paths import map_paths
@@ -31,7 +32,7 @@ def stage(strategy: Strategy, code: Path, seen_at: PurePath) -> Strategy:
     # Read as a Windows path, one from any system comes apart at its separators.
     parts = {path: PureWindowsPath(path).parts[1:] for path in (*strategy.files, strategy.folder)}
     folders = [parts[path][:-1] for path in strategy.files]
-    program = strategy.spec.name == "program"
+    program = strategy.kind is StrategyKind.PROGRAM
     if program:
         folders.append(parts[strategy.folder])
     depth = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))

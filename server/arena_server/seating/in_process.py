@@ -11,6 +11,7 @@ from arena_clients.own_modules import OwnModules
 from arena_proto.errors import InputError
 from arena_proto.messages import Answer, Bot, Failure, Hello, Question
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
+from arena_proto.spec import StrategyKind
 from arena_server.model.results import Result
 from arena_server.referee import Referee, Setup
 from arena_server.strategies import Strategy
@@ -56,11 +57,11 @@ def greet(strategy: Strategy) -> Hello:
 
 @contextmanager
 def built(strategy: Strategy) -> Iterator[Guarded]:
-    if strategy.spec.name == "program":
+    if strategy.kind is StrategyKind.PROGRAM:
         raise InputError("a program runs in a process of its own, so it cannot play in process")
     build = learner_bot if strategy.seat == LEARNER else adversary_bot
     # As from a bot's own process, what it prints goes to standard error.
     with strategy.on_disk() as placed, redirect_stdout(sys.stderr):
         # A class that the caller passed lives among the caller's modules.
-        guard = WithOwnModules if placed.has_code and not placed.factory else Guarded
+        guard = WithOwnModules if placed.kind is StrategyKind.FILE else Guarded
         yield guard(lambda: build(placed.factory or placed.spec))

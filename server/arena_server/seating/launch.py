@@ -10,6 +10,7 @@ from typing import Protocol
 
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import LEARNER
+from arena_proto.spec import StrategyKind
 from arena_server.processes.child import Child, child
 from arena_server.strategies import Strategy
 
@@ -36,7 +37,7 @@ class Unconfined:
         async with AsyncExitStack() as stack:
             strategy = stack.enter_context(strategy.on_disk())
             words, variables = command(strategy, sys.executable)
-            program = strategy.spec.name == "program"
+            program = strategy.kind is StrategyKind.PROGRAM
             if program and not shutil.which(words[0]):
                 raise InputError(f'cannot run "{words[0]}": there is no such program')
             environment = {**os.environ, **variables, **seating}
@@ -50,7 +51,7 @@ class Unconfined:
 
 def command(strategy: Strategy, python: str) -> tuple[list[str], dict[str, str]]:
     """The words that start `strategy`, and the variables that it needs besides its seating."""
-    if strategy.spec.name == "program":
+    if strategy.kind is StrategyKind.PROGRAM:
         return [str(word) for word in strategy.spec.args], {}
     package = "arena_clients" if strategy.seat == LEARNER else "arena_adversaries"
     # -P, or a `random.py` in the user's folder would stand in for the standard one.

@@ -13,6 +13,7 @@ from pathlib import Path
 from arena_proto.errors import Foul
 from arena_proto.messages import Answer, Failure, Hello, Move, Question, Score, Splits, Turn
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
+from arena_proto.spec import StrategyKind
 from arena_server.model.results import Result
 from arena_server.processes.reaper import reaped
 from arena_server.referee import Ask, Referee, Setup
@@ -96,7 +97,11 @@ class Venue:
             async with launcher.launch(strategy, variables) as running:
                 yield BotStream(reservation, Timer(clock, lanes), running)
                 scored = reservation.arrival.done() and reservation.arrival.result().done.is_set()
-                if scored and strategy.has_code and not launcher.confines(strategy):
+                if (
+                    scored
+                    and strategy.kind is not StrategyKind.INSTALLED
+                    and not launcher.confines(strategy)
+                ):
                     await asyncio.wait([running.exit], timeout=_LEAVING_SECONDS)
 
     async def play(

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from arena_proto.errors import InputError, suggest
 from arena_proto.rules import Seat
-from arena_proto.spec import Spec, split_target
+from arena_proto.spec import StrategyKind, split_target
 from arena_server.model.escaping import printable
 from arena_server.strategies.classes import bot_classes, parse_scripts
 from arena_server.strategies.strategy import Strategy
@@ -45,7 +45,7 @@ def from_files(seat: Seat, files: Mapping[str, bytes], main: str | None = None) 
     return Strategy(
         seat=seat,
         id=identity.hexdigest()[:32],
-        spec=Spec("file", (f"{FOLDER}/{target}",)),
+        spec=StrategyKind.FILE.spec(f"{FOLDER}/{target}"),
         folder=FOLDER,
         files={f"{FOLDER}/{name}": data for name, data in named.items()},
     )

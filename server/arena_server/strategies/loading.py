@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 from arena_proto.errors import InputError
 from arena_proto.files import read_file
 from arena_proto.rules import Seat
-from arena_proto.spec import Spec, parse
+from arena_proto.spec import Spec, StrategyKind, parse
 from arena_server.strategies.arrays import ArrayTable
 from arena_server.strategies.folders import read_folder
 from arena_server.strategies.neighbours import modules_in, with_neighbours
@@ -48,27 +48,28 @@ def _from_spec(seat: Seat, spec: Spec, folder: Path, held: Mapping[str, bytes]) 
     for inner in spec.walk():
         if inner.name == "sweep":
             raise InputError(f"`{spec}` is a sweep, which only a tournament file can hold")
-        if inner.name == "pickled":
+        if inner.kind is StrategyKind.CLASS:
             raise InputError(f"`{spec}`: pickled is the arena's own name for a class from Python")
-        if inner.name == "program" and inner is not spec:
+        if inner.kind is StrategyKind.PROGRAM and inner is not spec:
             raise InputError(f"`{spec}`: a program takes a whole seat, and cannot be an argument")
     files: dict[str, bytes] = {}
     digests: dict[str, str] = {}
-    interpreter = spec.args[0] if spec.name == "program" and spec.args else None
+    interpreter = spec.args[0] if spec.kind is StrategyKind.PROGRAM and spec.args else None
 
-    def read(written: str, call: str) -> str:
+    def read(written: str, kind: StrategyKind) -> str:
         path = _locate(written, folder)
         installed = written == interpreter and Path(written).is_absolute()
-        if call == "program" and (installed or not os.path.isfile(path)):  # noqa: PTH113
+        if kind is StrategyKind.PROGRAM and (installed or not os.path.isfile(path)):  # noqa: PTH113
             return written
         if written in held:
             content, names = {path: held[written]}, []
-        elif call == "file" and os.path.isdir(path):  # noqa: PTH112
+        elif kind is StrategyKind.FILE and os.path.isdir(path):  # noqa: PTH112
             content = read_folder(seat, path, MAX_FILE_BYTES)
             names = [name.relative_to(path).as_posix().encode() for name in content]
             path = next(iter(content))
         else:
-            content, names = _read_all(path, python=call == "file" or path.suffix == ".py"), []
+            python = kind is StrategyKind.FILE or path.suffix == ".py"
+            content, names = _read_all(path, python), []
         files.update({str(name): data for name, data in content.items()})
         digests[str(path)] = _digest(*content.values(), *names)
         return str(path)
@@ -119,7 +120,7 @@ def _from_class(seat: Seat, factory: Callable[[], Any], folder: Path) -> Strateg
     # No file is at this path, so the bot's process always gets a copy.
     path = str(folder / f"{identity}.pickle")
     files = {path: pickle.dumps(([os.path.abspath(entry) for entry in sys.path], payload))}  # noqa: PTH100
-    spec = Spec("pickled", (path,))
+    spec = StrategyKind.CLASS.spec(path)
     return Strategy(
         seat=seat, id=identity, spec=spec, folder=str(folder), files=files, factory=factory
     )

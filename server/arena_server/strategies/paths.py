@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from arena_proto.errors import InputError
-from arena_proto.spec import Spec, render, split_target
+from arena_proto.spec import Spec, StrategyKind, render, split_target
 
 
-def map_paths(spec: Spec, change: Callable[[str, str], str]) -> Spec:
-    """`spec` with each path replaced by `change(path, the name of its call)`.
+def map_paths(spec: Spec, change: Callable[[str, StrategyKind], str]) -> Spec:
+    """`spec` with each path replaced by `change(path, the kind of its call)`.
 
     Any word of a `program` can be a path.
     """
 
     def call(inner: Spec) -> Spec:
-        if inner.name == "program":
+        if inner.kind is StrategyKind.PROGRAM:
             if (
                 not inner.args
                 or inner.kwargs
@@ -23,8 +23,8 @@ def map_paths(spec: Spec, change: Callable[[str, str], str]) -> Spec:
                 raise InputError(
                     'program takes a command\'s words, as in program("node", "bot.js")'
                 )
-            return replace(inner, args=tuple(change(str(word), "program") for word in inner.args))
-        if inner.name not in ("file", "table", "pickled"):
+            return replace(inner, args=tuple(change(str(word), inner.kind) for word in inner.args))
+        if inner.kind is StrategyKind.INSTALLED and inner.name != "table":
             return inner
         kwargs = dict(inner.kwargs)
         target, *rest = inner.args or [kwargs.pop("path", None)]
@@ -32,7 +32,7 @@ def map_paths(spec: Spec, change: Callable[[str, str], str]) -> Spec:
             given = "nothing" if target is None else render(target)
             raise InputError(f"{inner.name} takes a path in quotes first, not {given}")
         path, name = split_target(target)
-        changed = change(path, inner.name) + (f":{name}" if name else "")
+        changed = change(path, inner.kind) + (f":{name}" if name else "")
         return Spec(inner.name, (changed, *rest), kwargs)
 
     return spec.rewrite(call)
@@ -42,7 +42,7 @@ def named_paths(spec: Spec) -> list[str]:
     """Each path in `spec`."""
     paths: list[str] = []
 
-    def note(path: str, _: str) -> str:
+    def note(path: str, _: StrategyKind) -> str:
         paths.append(path)
         return path
 

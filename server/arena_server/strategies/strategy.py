@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from arena_proto.rules import Seat
-from arena_proto.spec import Spec
+from arena_proto.spec import Spec, StrategyKind
 from arena_server.processes.reaper import reaped
 from arena_server.strategies.paths import map_paths
 
@@ -29,15 +29,16 @@ class Strategy:
     factory: Callable[[], Any] | None = None
 
     @property
-    def has_code(self) -> bool:
-        """Whether it runs anything but what is installed on the host."""
-        return any(spec.name in ("file", "program", "pickled") for spec in self.spec.walk())
+    def kind(self) -> StrategyKind:
+        """That of the first call in its spec that brings code, as `file` does in a wrapper."""
+        kinds = (spec.kind for spec in self.spec.walk() if spec.kind is not StrategyKind.INSTALLED)
+        return next(kinds, StrategyKind.INSTALLED)
 
     @contextmanager
     def on_disk(self) -> Iterator["Strategy"]:
         """This strategy where its files still hold what was hashed, or else a copy that does."""
         unchanged = all(_holds(Path(path), content) for path, content in self.files.items())
-        if unchanged and (self.spec.name != "program" or Path(self.folder).is_dir()):
+        if unchanged and (self.kind is not StrategyKind.PROGRAM or Path(self.folder).is_dir()):
             yield self
             return
         with tempfile.TemporaryDirectory(prefix="arena-") as root, reaped(root):

@@ -8,6 +8,7 @@ import pytest
 import arena_server
 from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER
+from arena_proto.spec import StrategyKind
 from arena_server.config.bot_folders import check_apart, expand_patterns
 from arena_server.config.file import ListedEntry
 from arena_server.sandbox import SandboxSection, check_secret, open_sandbox
@@ -47,7 +48,7 @@ def write(folder, files):
 
 def test_uploaded_files_are_never_run(tmp_path):
     bot = from_files(LEARNER, {"mine.py": f"open({str(tmp_path / 'ran')!r}, 'w')".encode()})
-    assert bot.has_code
+    assert bot.kind is not StrategyKind.INSTALLED
     assert not (tmp_path / "ran").exists()
 
 
