@@ -29,7 +29,7 @@ from arena_server.sandbox.engine import BotCommand
 from arena_server.seating.clock import Clock
 from arena_server.seating.drivers import InProcess, OverGrpc
 from arena_server.seating.launch import seating
-from arena_server.seating.over_grpc import private_venue
+from arena_server.seating.private_service import private_service
 from arena_server.strategies import Strategy, from_files, load
 from commands import wait_until
 
@@ -79,8 +79,8 @@ async def started(sandbox, bot):
     """The running `bot`, and a function that gives what it has printed."""
     with tempfile.NamedTemporaryFile() as file:
         log = Path(file.name)
-        async with private_venue() as venue:
-            variables = seating(bot, venue.address, "no ticket")
+        async with private_service() as service:
+            variables = seating(bot, service.address, "no ticket")
             async with sandbox.logging_to(log).launch(bot, variables) as running:
                 yield running, log.read_text
 

@@ -1,5 +1,6 @@
 """Playing in process, with every round kept."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,12 +40,14 @@ def rounds_of(learner, adversary, *, replicates=(0,), key="1", resources=None, *
     """Each bot is a spec, or a function that makes one."""
     rules = Rules(**{"arms": 4, "horizon": 100, "span": 2, "memory": 1} | rules)
     kept = _Kept()
-    referee = Referee(Setup(rules, key, replicates, kept, resources=resources or Resources()))
-    bots = {
-        "learner": Guarded(lambda: learner_bot(_recipe(learner))),
-        "adversary": Guarded(lambda: adversary_bot(_recipe(adversary))),
-    }
-    results = drive(referee, bots)
+    referee = Referee(
+        Setup(rules, key, replicates, kept, second_try=False, resources=resources or Resources())
+    )
+    results = drive(
+        referee,
+        Guarded(lambda: learner_bot(_recipe(learner))),
+        lambda: nullcontext(Guarded(lambda: adversary_bot(_recipe(adversary)))),
+    )
     arrays = [np.concatenate(pieces, axis=1) for pieces in zip(*kept.pieces, strict=True)]
     return Rounds(results, *(arrays or [None] * 3), referee.flight.total)
 

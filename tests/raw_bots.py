@@ -103,19 +103,23 @@ async def quits(call):
     call.cancel()
 
 
-async def match(venue, rules, learner, adversary, clock=None):
+async def match(service, rules, learner, adversary, clock=None):
     """The result, and the score that each bot was sent."""
     bots = {"learner": learner, "adversary": adversary}
     with contextlib.ExitStack() as stack:
-        seats = {seat: stack.enter_context(venue.service.reserve(seat)) for seat in bots}
-        playing = [connect(venue, seat, seats[seat].ticket, bots[seat]) for seat in bots]
+        seats = {seat: stack.enter_context(service.reserve(seat)) for seat in bots}
+        playing = [connect(service, seat, seats[seat].ticket, bots[seat]) for seat in bots]
         streams = {seat: BotStream(seats[seat], Timer(clock, 1)) for seat in bots}
-        [result], *scores = await asyncio.gather(drive(Setup(rules, "key"), streams), *playing)
+        setup = Setup(rules, "key", second_try=False)
+        driving = drive(
+            setup, streams["learner"], lambda: contextlib.nullcontext(streams["adversary"])
+        )
+        [result], *scores = await asyncio.gather(driving, *playing)
     return result, dict(zip(bots, scores, strict=True))
 
 
-async def connect(venue, seat, ticket, bot, quiet=True):
-    async with grpc.aio.insecure_channel(venue.address) as channel:
+async def connect(service, seat, ticket, bot, quiet=True):
+    async with grpc.aio.insecure_channel(service.address) as channel:
         call = channel.stream_stream(
             f"/bandit_arena.v1.RefereeService/Play{seat.capitalize()}",
             request_serializer=lambda m: m if isinstance(m, bytes) else m.SerializeToString(),

@@ -1,7 +1,7 @@
 """The codecs carry a match unchanged, and no message makes either end raise another's error."""
 
 import math
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from copy import deepcopy
 from functools import cache
 
@@ -105,7 +105,7 @@ def over_the_wire(match, lanes=1, question=lambda _, sent: sent, answer=lambda _
     """Play through the codecs. The last two arguments may change each seat's messages."""
     bots = bots_of(match)
     near, far = ({seat: codec_for(seat) for seat in bots} for _ in range(2))
-    with closing(Referee(Setup(match[0], "1", range(lanes))).play()) as game:
+    with closing(Referee(Setup(match[0], "1", range(lanes), second_try=False)).play()) as game:
         try:
             seat, asked = next(game)
             while True:
@@ -135,7 +135,8 @@ def messages_of(match, seat, way):
 @pytest.mark.parametrize("match", MATCHES)
 @pytest.mark.parametrize("lanes", [1, 3])
 def test_a_match_through_the_codecs_is_the_match_without_them(match, lanes):
-    plain = drive(Referee(Setup(match[0], "1", range(lanes))), bots_of(match))
+    bots, referee = bots_of(match), Referee(Setup(match[0], "1", range(lanes)))
+    plain = drive(referee, bots["learner"], lambda: nullcontext(bots["adversary"]))
     assert not any(result.faults for result in plain)
     assert [r.outcome for r in over_the_wire(match, lanes)] == [r.outcome for r in plain]
 

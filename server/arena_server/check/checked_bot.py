@@ -76,7 +76,7 @@ class CheckedBot:
         trace, began = LaneTrace(rules), time.monotonic()
         # Replicate 0 is in the middle, so state that the first or the last lane leaves shows in it.
         replicates = [(lane - lanes // 2) % lanes for lane in range(lanes)]
-        setup = Setup(rules, self.key, replicates, trace)
+        setup = Setup(rules, self.key, replicates, trace, second_try=False)
         if self.strategy.seat == LEARNER:
             partner = load(ADVERSARY, _FILE("piling.py", variant), _PARTNERS)
             results = self.driver.play(setup, self.strategy, partner)

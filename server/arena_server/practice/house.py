@@ -13,21 +13,24 @@ from arena_server.model.refusals import NotOffered
 from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Clock, Timer
 from arena_server.seating.launch import Unconfined
-from arena_server.seating.over_grpc import Venue
+from arena_server.seating.private_service import PrivateService
 from arena_server.strategies import Strategy
 
 
 class House:
-    """`opponents` are those of each seat, by name. They play at a `venue` that only they can reach.
+    """`opponents` are those of each seat, by name. Only they can reach `service`.
 
     Those that read no file share one resident process, so that a match costs no start-up and
     little memory. The host's own files and programs get a process for each match.
     """
 
     def __init__(
-        self, opponents: Mapping[Seat, Mapping[str, Strategy]], venue: Venue, clock: Clock
+        self,
+        opponents: Mapping[Seat, Mapping[str, Strategy]],
+        service: PrivateService,
+        clock: Clock,
     ) -> None:
-        self._opponents, self._venue, self._clock = opponents, venue, clock
+        self._opponents, self._service, self._clock = opponents, service, clock
         self._resident: asyncio.subprocess.Process | None = None
         self._starting = asyncio.Lock()
 
@@ -47,10 +50,10 @@ class House:
     @asynccontextmanager
     async def seat(self, strategy: Strategy) -> AsyncIterator[BotStream]:
         if strategy.files or strategy.kind is StrategyKind.PROGRAM:
-            async with self._venue.seat(strategy, Unconfined(), self._clock) as stream:
+            async with self._service.seat(strategy, Unconfined(), self._clock) as stream:
                 yield stream
             return
-        with self._venue.service.reserve(strategy.seat) as reservation:
+        with self._service.reserve(strategy.seat) as reservation:
             await self._tell([strategy.seat, str(strategy.spec), reservation.ticket])
             yield BotStream(reservation, Timer(self._clock, lanes=1))
 
@@ -65,7 +68,7 @@ class House:
             if self._resident is None or self._resident.returncode is not None:
                 self._resident = await asyncio.create_subprocess_exec(
                     *(sys.executable, "-P", "-m", "arena_server.practice.house_process"),
-                    self._venue.address,
+                    self._service.address,
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.DEVNULL,
                     start_new_session=True,

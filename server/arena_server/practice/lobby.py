@@ -4,7 +4,14 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, ExitStack, closing, contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+)
 from dataclasses import dataclass, field
 
 import structlog
@@ -157,9 +164,17 @@ class Lobby:
     ) -> Result:
         own = "the house's adversary" if house and house.seat == ADVERSARY else None
         # A remote bot can remember, so it gets one lane, and a key that no other match has.
-        setup = Setup(self._rules, new_key(), own_adversary=own, resources=allowance)
+        setup = Setup(
+            self._rules, new_key(), own_adversary=own, second_try=bool(own), resources=allowance
+        )
+        streams: dict[Seat, BotStream] = {}
+
+        def start(seat: Seat) -> AbstractAsyncContextManager[BotStream]:
+            if house and house.seat == seat:
+                return self._house.seat(house)
+            return nullcontext(streams[seat])
+
         async with AsyncExitStack() as stack:
-            streams: dict[Seat, BotStream] = {}
             for caller in callers:
                 reservation = stack.enter_context(self._referee.reserve(caller.seat))
                 streams[caller.seat] = BotStream(reservation, Timer(self._clock, lanes=1))
@@ -168,9 +183,8 @@ class Lobby:
             try:
                 for seat, stream in streams.items():
                     await self._welcome(seat, stream)
-                if house:
-                    streams[house.seat] = await stack.enter_async_context(self._house.seat(house))
-                [result] = await drive(setup, streams, self._threads)
+                learner = await stack.enter_async_context(start(LEARNER))
+                [result] = await drive(setup, learner, lambda: start(ADVERSARY), self._threads)
             except (CalledOff, InputError, Stopped) as reason:
                 await asyncio.gather(*(stream.finish(Score([])) for stream in streams.values()))
                 raise CalledOff(str(reason)) from None

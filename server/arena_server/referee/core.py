@@ -29,6 +29,15 @@ Ask: TypeAlias = tuple[Seat, m.Question]
 Steps: TypeAlias = Generator[Ask, m.Answer, T]
 
 
+def advance(game: Steps[T], answer: m.Answer | Foul) -> Ask | T:
+    """Give a seat's answer to `Referee.play`, and return its next question or else its results."""
+    try:
+        return game.throw(answer) if isinstance(answer, Foul) else game.send(answer)
+    except StopIteration as end:
+        results: T = end.value
+        return results
+
+
 class Referee:
     def __init__(self, setup: Setup) -> None:
         self.setup, self.rules = setup, setup.rules
@@ -39,6 +48,14 @@ class Referee:
         self.ledger = Ledger(setup)
 
     def play(self) -> Steps[list[Result]]:
+        """A driver starts the adversary afresh each time that this asks it an `AdversaryStart`."""
+        results = yield from self._try()
+        if results[0].void and self.setup.second_try:  # Rule 7: its baseline gets a second try.
+            self.faults, self.baseline = [], Baseline(self.setup)
+            results = yield from self._try()
+        return results
+
+    def _try(self) -> Steps[list[Result]]:
         with closing(self.baseline):
             try:
                 yield from self._take_baseline()

@@ -42,6 +42,7 @@ class Setup:
     trace: Trace | None = None
     progress: Callable[[int], None] | None = None  # Told the rounds played so far, now and then.
     own_adversary: str | None = None
+    second_try: bool = True  # Whether the adversary can be started again if its baseline fails.
     longest_block: int | None = None  # In rounds. By default, as many as fit in a message.
     resources: Resources = field(default_factory=Resources, compare=False, repr=False)
 

@@ -36,13 +36,13 @@ def ask(engine: Engine, script: str, *arguments: str) -> Any:
 
 
 async def _ask(engine: Engine, words: list[str]) -> Any:
-    from arena_server.seating.over_grpc import private_venue
+    from arena_server.seating.private_service import private_service
 
     said: list[str] = []
-    async with private_venue() as venue:
+    async with private_service() as service:
         with code_folder() as code:
             variables = {"ARENA_ADDRESS": f"unix:{SOCKET}"}
-            referee = shared_socket(venue.address)
+            referee = shared_socket(service.address)
             bot_command = BotCommand(words=words, variables=variables, code=code, socket=referee)
             async with engine.run(bot_command, said.append) as running:
                 await asyncio.wait([running.exit], timeout=_SECONDS)

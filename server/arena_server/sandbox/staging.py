@@ -52,7 +52,7 @@ def stage(strategy: Strategy, code: Path, seen_at: PurePath) -> Strategy:
 
 
 def shared_socket(address: str) -> Path:
-    """The socket of a private venue, opened to the sandbox's user. Its folder keeps others out."""
+    """A private service's socket, opened to the sandbox's user. Its folder keeps others out."""
     if not address.startswith("unix:"):
         raise HostError("the referee has no unix socket; set TMPDIR to a folder with a short path")
     socket = Path(address.removeprefix("unix:"))

@@ -34,10 +34,12 @@ class Job:
     def run(self, progress: Callable[[int], None] | None = None) -> list[Result]:
         """Play it, telling `progress` how many rounds of each match have been played."""
         keep_freed_memory()
+        own = None if self.driver.confines(self.adversary) else self.pairing.adversary.label
+        rules, key = self.pairing.rules, self.pairing.key
         try:
-            results = self._play(progress)
-            # Rule 7: an adversary that does not finish its baseline gets a second try.
-            return self._play(progress) if results[0].void else results
+            trace = TraceParts(self.trace, self.replicates) if self.trace else None
+            setup = Setup(rules, key, self.replicates, trace, progress, own)
+            return self.driver.play(setup, self.learner, self.adversary)
         except OSError as error:
             raise HostError(f"cannot play {self.pairing.learner.label}: {error}") from error
 
@@ -47,9 +49,3 @@ class Job:
         for index in range(count):
             share = self.replicates[index * total // count : (index + 1) * total // count]
             yield replace(self, replicates=share)
-
-    def _play(self, progress: Callable[[int], None] | None) -> list[Result]:
-        trace = TraceParts(self.trace, self.replicates) if self.trace else None
-        own = None if self.driver.confines(self.adversary) else self.pairing.adversary.label
-        setup = Setup(self.pairing.rules, self.pairing.key, self.replicates, trace, progress, own)
-        return self.driver.play(setup, self.learner, self.adversary)

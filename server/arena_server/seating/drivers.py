@@ -1,19 +1,22 @@
-"""The two ways to host a match, behind one blocking interface."""
+"""The two drivers, which run a match in this process or over gRPC, behind one interface."""
 
 import asyncio
 import os
-from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from arena_proto.errors import FaultKind, HostError, InputError
-from arena_proto.messages import Hello
+from arena_proto.errors import FaultKind, Foul, HostError, InputError
+from arena_proto.messages import Failure, Hello
 from arena_server.model.results import Result
 from arena_server.referee import Setup
 from arena_server.seating.clock import Clock
 from arena_server.seating.launch import Launcher, Unconfined
 from arena_server.strategies import Strategy
+
+if TYPE_CHECKING:
+    from arena_server.seating.bot_stream import BotStream
 
 # A bot needs one connection. The others let a client library try again.
 _CALLERS = 4
@@ -51,7 +54,7 @@ def choose_driver(
     return InProcess()
 
 
-# Each host imports its driver when it is used: the one loads the bots, and the other gRPC.
+# Each driver imports its module only when it is used: one loads the SDKs, and the other gRPC.
 
 
 @dataclass(frozen=True)
@@ -105,13 +108,14 @@ class OverGrpc:
         return results
 
     async def _greet_all(self, strategies: Sequence[Strategy]) -> list[Hello]:
-        from arena_server.seating.over_grpc import private_venue
-
         cores = asyncio.Semaphore(os.cpu_count() or 1)
 
         async def greet(strategy: Strategy) -> Hello:
-            async with cores, private_venue(_CALLERS) as venue:
-                hello = await venue.greet(strategy, *self._terms(strategy))
+            async with cores, self._seated(strategy) as stream:
+                try:
+                    hello = await stream.hello()
+                except Foul as foul:
+                    return Hello(failure=Failure(foul.reason, kind=foul.kind))
             # A confined bot is a stranger's, and may not write on the host's terminal.
             return replace(hello, lanes=False, notes=()) if self.confines(strategy) else hello
 
@@ -123,23 +127,26 @@ class OverGrpc:
         return [task.result() for task in tasks]
 
     async def _play(self, setup: Setup, learner: Strategy, adversary: Strategy) -> list[Result]:
-        from arena_server.seating.over_grpc import drive, private_venue
+        from arena_server.seating.over_grpc import drive
 
-        async with AsyncExitStack() as stack:
-            # A venue each, so that even with its opponent's ticket a bot could not take that seat.
-            streams = {}
-            for strategy in (learner, adversary):
-                venue = await stack.enter_async_context(private_venue(_CALLERS))
-                seat = venue.seat(strategy, *self._terms(strategy), setup.lanes)
-                streams[strategy.seat] = await stack.enter_async_context(seat)
-            return await drive(setup, streams)
+        async with self._seated(learner, setup.lanes) as stream:
+            return await drive(setup, stream, lambda: self._seated(adversary, setup.lanes))
 
-    def _terms(self, strategy: Strategy) -> tuple[Launcher, Clock | None]:
+    @asynccontextmanager
+    async def _seated(self, strategy: Strategy, lanes: int = 1) -> AsyncIterator["BotStream"]:
+        """Each bot has a service of its own, so even its opponent's ticket would open no seat."""
+        from arena_server.seating.private_service import private_service
+
+        launcher, clock = self.launcher, self.clock
         if self.confines(strategy):
-            return self.launcher, self.clock or Clock()
-        if self._is_house(strategy):
-            return Unconfined(), (self.clock or Clock()).times(HOUSE_PATIENCE)
-        return Unconfined(), self.clock
+            clock = clock or Clock()
+        elif self._is_house(strategy):
+            launcher, clock = Unconfined(), (clock or Clock()).times(HOUSE_PATIENCE)
+        async with (
+            private_service(_CALLERS) as service,
+            service.seat(strategy, launcher, clock, lanes) as stream,
+        ):
+            yield stream
 
     def _is_house(self, strategy: Strategy) -> bool:
         if self.launcher == Unconfined():

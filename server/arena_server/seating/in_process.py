@@ -1,19 +1,20 @@
 """The in-process driver: the same referee and the same bots, with no wire between them."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, redirect_stdout
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, redirect_stdout
 
 from arena_adversaries.building import adversary_bot
 from arena_clients.building import learner_bot
 from arena_clients.guarded import Guarded
 from arena_clients.own_modules import OwnModules
 from arena_proto.errors import InputError
-from arena_proto.messages import Answer, Bot, Failure, Hello, Question
-from arena_proto.rules import ADVERSARY, LEARNER, Seat
+from arena_proto.messages import AdversaryStart, Answer, Bot, Failure, Hello, Question
+from arena_proto.rules import LEARNER
 from arena_proto.spec import StrategyKind
 from arena_server.model.results import Result
-from arena_server.referee import Referee, Setup
+from arena_server.referee import Ask, Referee, Setup
+from arena_server.referee.core import advance
 from arena_server.strategies import Strategy
 
 
@@ -30,24 +31,41 @@ class WithOwnModules(Guarded):
             return super().answer(question)
 
 
-def drive(referee: Referee, bots: Mapping[Seat, Guarded]) -> list[Result]:
-    with closing(referee.play()) as game:
+def against(
+    referee: Referee, start_adversary: Callable[[], AbstractContextManager[Guarded]]
+) -> Generator[Question, Answer | Failure, list[Result]]:
+    """Play the adversary's seat, and yield the learner's questions for the caller to answer."""
+    with closing(referee.play()) as game, ExitStack() as running:
+        step: Ask | list[Result] = next(game)
+        while isinstance(step, tuple):
+            seat, question = step
+            if isinstance(question, AdversaryStart):
+                running.close()
+                adversary = running.enter_context(start_adversary())
+            answer = (yield question) if seat == LEARNER else adversary.answer(question)
+            step = advance(game, answer.foul if isinstance(answer, Failure) else answer)
+        return step
+
+
+def drive(
+    referee: Referee,
+    learner: Guarded,
+    start_adversary: Callable[[], AbstractContextManager[Guarded]],
+) -> list[Result]:
+    with closing(against(referee, start_adversary)) as match:
         try:
-            seat, question = next(game)
+            question = next(match)
             while True:
-                answer = bots[seat].answer(question)
-                if isinstance(answer, Failure):
-                    seat, question = game.throw(answer.foul)
-                else:
-                    seat, question = game.send(answer)
+                question = match.send(learner.answer(question))
         except StopIteration as end:
             results: list[Result] = end.value
             return results
 
 
 def play(setup: Setup, learner: Strategy, adversary: Strategy) -> list[Result]:
-    with built(learner) as learner_, built(adversary) as adversary_:
-        return drive(Referee(setup), {LEARNER: learner_, ADVERSARY: adversary_})
+    # As from a bot's own process, what it prints goes to standard error.
+    with built(learner) as bot, redirect_stdout(sys.stderr):
+        return drive(Referee(setup), bot, lambda: built(adversary))
 
 
 def greet(strategy: Strategy) -> Hello:
@@ -60,8 +78,9 @@ def built(strategy: Strategy) -> Iterator[Guarded]:
     if strategy.kind is StrategyKind.PROGRAM:
         raise InputError("a program runs in a process of its own, so it cannot play in process")
     build = learner_bot if strategy.seat == LEARNER else adversary_bot
-    # As from a bot's own process, what it prints goes to standard error.
-    with strategy.on_disk() as placed, redirect_stdout(sys.stderr):
+    with strategy.on_disk() as placed:
         # A class that the caller passed lives among the caller's modules.
         guard = WithOwnModules if placed.kind is StrategyKind.FILE else Guarded
-        yield guard(lambda: build(placed.factory or placed.spec))
+        with redirect_stdout(sys.stderr):
+            bot = guard(lambda: build(placed.factory or placed.spec))
+        yield bot

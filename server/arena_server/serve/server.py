@@ -26,7 +26,7 @@ from arena_server.contest.terms import SEATS
 from arena_server.practice.house import House
 from arena_server.practice.lobby import Lobby
 from arena_server.processes.open_files import OpenFiles, raise_limit
-from arena_server.seating.over_grpc import private_venue
+from arena_server.seating.private_service import private_service
 from arena_server.seating.service import listen, new_server
 from arena_server.serve.admission import Admission, PublicService
 from arena_server.serve.contest_service import ContestService
@@ -101,9 +101,9 @@ async def _referee(contest: Contest, site: Site, open_files: OpenFiles) -> Async
         seat: {e.label: contest.store.strategy(e.strategy) for e in terms.practice[seat]}
         for seat in SEATS
     }
-    async with private_venue() as venue:
+    async with private_service() as service:
         admission = Admission(contest.identify, limits.streams_per_address, limits.calls_per_second)
-        referee, house = PublicService(admission), House(opponents, venue, limits.practice_clock)
+        referee, house = PublicService(admission), House(opponents, service, limits.practice_clock)
         lobby = Lobby(referee, house, terms.rules, limits)
         pings = keepalive.server_ping_options(keepalive.PING_SECONDS)
         server = new_server(referee, limits.streams, open_files.grpc_connections, pings)

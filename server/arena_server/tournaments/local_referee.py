@@ -1,14 +1,14 @@
 """The learner's seat at a referee in this process, for a caller that keeps the loop to itself."""
 
 from collections.abc import Generator
-from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from arena_proto.errors import InputError
-from arena_proto.messages import Answer, Failure, Question, Score
+from arena_proto.messages import Answer, Question, Score
 from arena_proto.needs import Settings
-from arena_proto.rules import ADVERSARY, LEARNER
+from arena_proto.rules import ADVERSARY
 from arena_server.referee import Referee, Setup
 from arena_server.seating import in_process
 from arena_server.seating.notes import show_notes
@@ -32,19 +32,7 @@ class LocalReferee:
 
     def match(self, seed: int, replicate: int) -> Generator[Question | Score, Answer, None]:
         """What the referee says to the learner, ending with a score."""
-        # Left at once, since the block redirects standard output, and the caller runs inside ours.
-        with in_process.built(self._adversary) as adversary:
-            pass
         setup = Setup(self._rules, str(seed), [replicate], own_adversary=self._label)
-        with closing(Referee(setup).play()) as game:
-            try:
-                seat, question = next(game)
-                while True:
-                    answer = (yield question) if seat == LEARNER else adversary.answer(question)
-                    if isinstance(answer, Failure):
-                        seat, question = game.throw(answer.foul)
-                    else:
-                        seat, question = game.send(answer)
-            except StopIteration as end:
-                [result] = end.value
+        start = partial(in_process.built, self._adversary)
+        [result] = yield from in_process.against(Referee(setup), start)
         yield Score([result.outcome])

@@ -18,7 +18,7 @@ from arena_server.config.contest import LimitsSection
 from arena_server.practice.capacity import Allowance, Capacity
 from arena_server.practice.lobby import CalledOff, Caller, Lobby
 from arena_server.referee import Stopped
-from arena_server.seating.over_grpc import private_venue
+from arena_server.seating.private_service import private_service
 from commands import wait_until
 
 
@@ -73,9 +73,9 @@ def test_a_match_that_waits_for_the_solver_can_be_stopped():
 
 @asynccontextmanager
 async def lobby_of(rules, **limits):
-    async with private_venue() as venue:
-        lobby = Lobby(venue.service, None, rules, LimitsSection(**limits))
-        yield lobby, Address(venue.address)
+    async with private_service() as service:
+        lobby = Lobby(service, None, rules, LimitsSection(**limits))
+        yield lobby, Address(service.address)
         await lobby.close()
 
 

@@ -13,7 +13,7 @@ from arena_proto.spec import parse
 from arena_server.config.contest import LimitsSection
 from arena_server.practice.lobby import Caller, Lobby
 from arena_server.referee.arms import ArmsJudge
-from arena_server.seating.over_grpc import private_venue
+from arena_server.seating.private_service import private_service
 
 RULES = Rules(arms=2, horizon=100, span=2, memory=1)
 BOTS = {
@@ -22,11 +22,11 @@ BOTS = {
 }
 
 
-async def match(lobby, venue, room):
+async def match(lobby, service, room):
     async def sit(seat):
         caller = Caller(seat, None, "here")
         with lobby.in_room(caller, room):
-            ticket = Ticket(Address(venue.address), seat, await caller.ticket)
+            ticket = Ticket(Address(service.address), seat, await caller.ticket)
         await take_seat(ticket, BOTS[seat])
         return await caller.end
 
@@ -44,11 +44,11 @@ def test_a_whole_match_is_played_while_the_referee_is_busy_judging_another(monke
         return usual(*arguments)
 
     async def main():
-        async with private_venue() as venue:
-            lobby = Lobby(venue.service, None, RULES, LimitsSection())
-            slow = asyncio.create_task(match(lobby, venue, "slow"))
+        async with private_service() as service:
+            lobby = Lobby(service, None, RULES, LimitsSection())
+            slow = asyncio.create_task(match(lobby, service, "slow"))
             await asyncio.to_thread(busy.wait, 60)
-            quick = await match(lobby, venue, "quick")
+            quick = await match(lobby, service, "quick")
             other_over.set()
             return await slow, quick
 

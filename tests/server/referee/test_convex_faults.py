@@ -10,7 +10,7 @@ import raw_bots
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
 from arena_proto.errors import InputError
 from arena_proto.rules import Rules
-from arena_server.seating.over_grpc import private_venue
+from arena_server.seating.private_service import private_service
 from raw_bots import AdversarySays, LearnerSays, doubles, splits
 
 RULES = {"body": "box", "dimension": 1, "lipschitz": 1.0, "horizon": 2, "span": 1, "memory": 1}
@@ -50,9 +50,9 @@ def answering(answers):
 
 def refereed(learner=MOVES, adversary=(*OPENING, *SPLITS), **rules):
     async def main():
-        async with private_venue() as venue:
+        async with private_service() as service:
             bots = answering(learner), answering(adversary)
-            result, _ = await raw_bots.match(venue, Rules(**RULES | rules), *bots)
+            result, _ = await raw_bots.match(service, Rules(**RULES | rules), *bots)
             return result
 
     return asyncio.run(main())

@@ -11,7 +11,7 @@ import raw_bots
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
 from arena_proto.rules import Rules
 from arena_server.seating.clock import Clock
-from arena_server.seating.over_grpc import private_venue
+from arena_server.seating.private_service import private_service
 from raw_bots import AdversarySays, LearnerSays, doubles, hangs, move, quits, says, splits
 
 RULES = Rules(arms=2, horizon=10, span=2, memory=1)
@@ -31,10 +31,10 @@ def refereed(learner, adversary, rules=RULES, clock=None):
     """The match's result and scores, from a referee that is then seen to go on serving."""
 
     async def main():
-        async with private_venue() as venue:
-            played = await raw_bots.match(venue, rules, learner, adversary, clock)
+        async with private_service() as service:
+            played = await raw_bots.match(service, rules, learner, adversary, clock)
             honest = raw_bots.learner(always(1)), raw_bots.adversary(row)
-            after, _ = await raw_bots.match(venue, RULES, *honest)
+            after, _ = await raw_bots.match(service, RULES, *honest)
             assert (after.faults, after.policy_regret) == ((), 2.5)
             return played
 
@@ -233,20 +233,20 @@ def test_a_learner_is_told_the_span_and_memory_only_if_the_host_discloses_them(d
 
 
 def test_a_ticket_opens_its_own_seat_and_only_once():
-    async def refusal(venue, seat, ticket):
+    async def refusal(service, seat, ticket):
         with pytest.raises(grpc.aio.AioRpcError) as refused:
-            await raw_bots.connect(venue, seat, ticket, lambda call: call.read(), quiet=False)
+            await raw_bots.connect(service, seat, ticket, lambda call: call.read(), quiet=False)
         return refused.value.code()
 
     async def main():
-        async with private_venue() as venue:
-            with venue.service.reserve("learner") as seat:
-                codes = [await refusal(venue, "learner", "guess")]
-                codes += [await refusal(venue, "adversary", seat.ticket)]
-                first = raw_bots.connect(venue, "learner", seat.ticket, lambda call: call.read())
+        async with private_service() as service:
+            with service.reserve("learner") as seat:
+                codes = [await refusal(service, "learner", "guess")]
+                codes += [await refusal(service, "adversary", seat.ticket)]
+                first = raw_bots.connect(service, "learner", seat.ticket, lambda call: call.read())
                 seated = asyncio.create_task(first)
                 await seat.arrival
-                codes += [await refusal(venue, "learner", seat.ticket)]
+                codes += [await refusal(service, "learner", seat.ticket)]
             await seated
             return codes
 

@@ -110,25 +110,6 @@ def test_a_fault_in_one_lane_costs_the_other_replicates_nothing():
     assert together == arena_server.play(Unlucky, "parity", lanes=1, **how).matches
 
 
-def test_an_adversary_gets_a_second_try_at_its_baseline_and_no_third(tmp_path):
-    (tmp_path / "shaky.py").write_text(
-        textwrap.dedent(f"""
-        from pathlib import Path
-        from arena_adversaries import Adversary
-        class Shaky(Adversary):
-            def __init__(self, failures): self.failures = failures
-            def start(self):
-                tries = Path({str(tmp_path)!r}, str(self.failures))
-                with tries.open("a") as file: file.write("x")
-                assert len(tries.read_text()) > self.failures
-            def losses(self, t, recent): return [0.5] * self.game.arms
-        """)
-    )
-    specs = [f'file("{tmp_path}/shaky.py", failures={failures})' for failures in (1, 2)]
-    played = [arena_server.play("uniform", spec, horizon=4, in_process=True) for spec in specs]
-    assert [series.matches[0].loss for series in played] == [2, None]
-
-
 def test_a_class_plays_over_grpc_from_inside_a_running_event_loop_as_in_a_notebook():
     class Local(Learner):
         def act(self):

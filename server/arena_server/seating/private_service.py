@@ -1,0 +1,66 @@
+"""A referee's service that only the bots which it starts can reach."""
+
+import asyncio
+import os
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from arena_proto.spec import StrategyKind
+from arena_server.processes.reaper import reaped
+from arena_server.seating.bot_stream import BotStream
+from arena_server.seating.clock import Clock, Timer
+from arena_server.seating.launch import Launcher, seating
+from arena_server.seating.service import RefereeService, listen, new_server
+from arena_server.strategies import Strategy
+
+_SOCKET_PATH_BYTES = 100
+_LEAVING_SECONDS = 2.0
+
+
+class PrivateService(RefereeService):
+    address: str
+
+    @asynccontextmanager
+    async def seat(
+        self, strategy: Strategy, launcher: Launcher, clock: Clock | None, lanes: int = 1
+    ) -> AsyncIterator[BotStream]:
+        """Start `strategy` in its seat. Once it has its score, a user's own gets a moment to leave.
+
+        No other has anything to save, and Python is slow to exit.
+        """
+        with self.reserve(strategy.seat) as reservation:
+            variables = seating(strategy, self.address, reservation.ticket)
+            async with launcher.launch(strategy, variables) as running:
+                yield BotStream(reservation, Timer(clock, lanes), running)
+                scored = reservation.arrival.done() and reservation.arrival.result().done.is_set()
+                if (
+                    scored
+                    and strategy.kind is not StrategyKind.INSTALLED
+                    and not launcher.confines(strategy)
+                ):
+                    await asyncio.wait([running.exit], timeout=_LEAVING_SECONDS)
+
+
+@asynccontextmanager
+async def private_service(callers: int | None = None) -> AsyncIterator[PrivateService]:
+    """A referee on a unix socket, or on a loopback port where there can be no such socket.
+
+    It takes at most `callers` connections and streams, so that no bot can use up its files.
+    """
+    service = PrivateService()
+    server = new_server(service, callers, callers)
+    with tempfile.TemporaryDirectory(prefix="arena-") as folder, reaped(folder):
+        socket = Path(folder, "referee")
+        if sys.platform == "win32" or len(os.fsencode(socket)) > _SOCKET_PATH_BYTES:
+            service.address = f"127.0.0.1:{listen(server, '127.0.0.1:0')}"
+        else:
+            service.address = f"unix:{socket}"
+            listen(server, service.address)
+        await server.start()
+        try:
+            yield service
+        finally:
+            await server.stop(None)
