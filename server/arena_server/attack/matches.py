@@ -6,13 +6,13 @@ from pathlib import Path
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import ADVERSARY, Rules
 from arena_proto.spec import Spec
-from arena_server.model.pairings import Entry, Pairing, Series
+from arena_server.model.pairings import Entry, Series
 from arena_server.model.results import Result
-from arena_server.referee import most_lanes
-from arena_server.scheduling.job import MAX_LANES, Job
+from arena_server.scheduling.job import Job
+from arena_server.scheduling.planner import Planner, pair
 from arena_server.scheduling.scheduler import Scheduler
-from arena_server.seating.drivers import Driver, InProcess
-from arena_server.strategies import Strategy, load
+from arena_server.seating.drivers import InProcess
+from arena_server.strategies import load
 from arena_server.strategies.entries import enter
 
 
@@ -28,35 +28,22 @@ def legal(spec: Spec, rules: Rules) -> bool:
     return True
 
 
-class Matches:
-    def __init__(
-        self, entry: Entry, learner: Strategy, lanes: bool, driver: Driver, scheduler: Scheduler
-    ) -> None:
-        self._entry, self._learner, self._lanes = entry, learner, lanes
-        self._driver, self._scheduler = driver, scheduler
-
-    def play(self, specs: Sequence[Spec], rules: Rules, key: str, replicates: int) -> list[Series]:
-        lanes = min(most_lanes(rules), MAX_LANES) if self._lanes else 1
-        wholes = [self._job(spec, rules, key, replicates) for spec in specs]
-        results: dict[str, list[Result]] = {job.pairing.id: [] for job in wholes}
-        streams = [stream for job in wholes for stream in job.in_streams(-(-replicates // lanes))]
-        for job, played in self._scheduler.run(streams):
-            results[job.pairing.id] += played
-            for fault in (f for result in played for f in result.faults if f.seat == ADVERSARY):
-                raise HostError(f"{job.pairing.adversary.label} failed: {fault.reason}")
-        return [
-            Series(job.pairing, tuple(sorted(results[job.pairing.id], key=lambda r: r.replicate)))
-            for job in wholes
-        ]
-
-    def _job(self, spec: Spec, rules: Rules, key: str, replicates: int) -> Job:
-        entry, adversary = enter(ADVERSARY, spec, Path())
-        return Job(
-            pairing=Pairing(
-                learner=self._entry, adversary=entry, rules=rules, key=key, replicates=replicates
-            ),
-            learner=self._learner,
-            adversary=adversary,
-            replicates=range(replicates),
-            driver=self._driver,
-        )
+def play_against(
+    planner: Planner,
+    scheduler: Scheduler[Job],
+    learner: Entry,
+    specs: Sequence[Spec],
+    rules: Rules,
+    key: str,
+    replicates: int,
+) -> list[Series]:
+    """The matches of `learner` against each of the built-in adversaries in `specs`."""
+    adversaries = planner.enter(enter(ADVERSARY, spec, Path()) for spec in specs)
+    planner.lanes |= {entry.strategy for entry in adversaries}  # Every built-in takes lanes.
+    pairings = pair([learner], adversaries, lambda *_: rules, key, replicates)
+    results: dict[str, list[Result]] = {pairing.id: [] for pairing in pairings}
+    for job, played in scheduler.run(map(planner.job, planner.streams(pairings))):
+        results[job.pairing.id] += played
+        for fault in (f for result in played for f in result.faults if f.seat == ADVERSARY):
+            raise HostError(f"{job.pairing.adversary.label} failed: {fault.reason}")
+    return [Series(p, tuple(sorted(results[p.id], key=lambda r: r.replicate))) for p in pairings]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ from arena_proto.errors import InputError
 from arena_proto.needs import Settings
 from arena_proto.rules import LEARNER, Rules
 from arena_proto.spec import Spec, StrategyKind
-from arena_server.attack.matches import Matches, legal
+from arena_server.attack.matches import legal, play_against
 from arena_server.attack.search import search, stages_for
 from arena_server.model.pairings import Series
+from arena_server.model.refusals import check_counts
 from arena_server.model.results import Result
 from arena_server.referee.setup import new_key
-from arena_server.scheduling.planner import check_counts
+from arena_server.scheduling.job import Job
+from arena_server.scheduling.planner import Planner
 from arena_server.scheduling.scheduler import Progress, Scheduler, cores
 from arena_server.scheduling.workers import Pool, ThisProcess
 from arena_server.seating.drivers import choose_driver
@@ -82,8 +85,10 @@ def attack(
     check_counts(replicates=replicates, workers=workers)
     entry, strategy = enter(LEARNER, learner, Path())
     needs_process = strategy.kind is not StrategyKind.INSTALLED or move_seconds is not None
-    driver = choose_driver(in_process or not needs_process, move_seconds)
-    [hello] = driver.greet([strategy])
+    planner = Planner(choose_driver(in_process or not needs_process, move_seconds))
+    planner.enter([(entry, strategy)])
+    planner.greet()
+    hello = planner.hellos[strategy.id]
     if hello.failure:
         raise InputError(hello.failure.reason)
     game = Settings(**rules).resolve(hello.needs, entry.label)
@@ -100,19 +105,19 @@ def attack(
     tried: set[str] = set()
     workers = workers or cores()
     with closing(ThisProcess() if workers == 1 else Pool(workers)) as pool:
-        scheduler = Scheduler(pool, lambda played: progress(played, total) if progress else None)
-        matches = Matches(entry, strategy, hello.lanes, driver, scheduler)
+        scheduler = Scheduler[Job](
+            pool, lambda played: progress(played, total) if progress else None
+        )
+        play = partial(play_against, planner, scheduler, entry)
 
         def measure(specs: Sequence[Spec], short: Rules) -> list[list[Result]]:
             tried.update(map(str, specs))
-            played = matches.play(
-                specs, short, f"{key} at {short.horizon}", searched(short.horizon)
-            )
+            played = play(specs, short, f"{key} at {short.horizon}", searched(short.horizon))
             return [list(series.matches) for series in played]
 
         rng = np.random.default_rng([0, *key.encode()])
         best, *_ = search(game, stages, lambda spec: legal(spec, game), measure, rng)
-        [series] = matches.play([best.spec], game, key, replicates)
+        [series] = play([best.spec], game, key, replicates)
     return Attack(series, len(tried))
 
 

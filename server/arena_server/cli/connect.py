@@ -39,8 +39,8 @@ def connect(
     from arena_clients.lobby import published, reserve
     from arena_server.cli.matches import print_matches
     from arena_server.model.escaping import printable
+    from arena_server.model.refusals import check_counts
     from arena_server.model.results import Result
-    from arena_server.scheduling.planner import check_counts
     from arena_server.standings.text import settings
 
     def waiting() -> None:

@@ -28,7 +28,7 @@ def doctor(
 ) -> None:
     """Try what a host or an entrant needs on this machine. Exits 1 if anything fails."""
     from arena_server.doctor.checks import HostMachine, check_match
-    from arena_server.scheduling.planner import check_counts
+    from arena_server.model.refusals import check_counts
     from arena_server.scheduling.scheduler import cores
     from arena_server.store import disk
 

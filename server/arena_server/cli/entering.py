@@ -69,7 +69,7 @@ def status(
     from arena_clients import entering
     from arena_clients.lobby import published
     from arena_server.cli import leaderboard
-    from arena_server.scheduling.planner import check_counts
+    from arena_server.model.refusals import check_counts
 
     check_counts(version=version)
     if version and not log:

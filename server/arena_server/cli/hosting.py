@@ -114,7 +114,7 @@ def close(
     from arena_server.cli.standings import print_standings
     from arena_server.contest import closing
     from arena_server.contest.phases import phase_of
-    from arena_server.scheduling.planner import check_counts
+    from arena_server.model.refusals import check_counts
     from arena_server.scheduling.scheduler import cores
     from arena_server.serve.logs import start_logging
     from arena_server.store import Store

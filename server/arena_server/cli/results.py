@@ -95,10 +95,12 @@ def replay(
     from rich.console import Console
 
     from arena_server.cli.matches import match_table, print_faults, print_heading
+    from arena_server.contest.terms import Terms
     from arena_server.store import Store
     from arena_server.tournaments.replay import replay
 
-    again = replay(Store(store, read_only=True), match, trace, sandbox)
+    terms = Terms.kept_in(kept := Store(store, read_only=True))
+    again = replay(kept, match, trace, sandbox, terms.driver if terms else None)
     print_heading(again.pairing)
     Console().print(match_table("", {"stored": again.stored, "replayed": again.replayed}))
     print_faults((again.pairing, fault) for fault in again.replayed.faults)

@@ -15,7 +15,7 @@ from pydantic import BeforeValidator, Field, InstanceOf, StrictBool, StrictInt, 
 from arena_proto.errors import InputError
 from arena_proto.limits import MAX_REPLICATES
 from arena_proto.needs import Settings
-from arena_proto.rules import as_whole
+from arena_proto.rules import LEARNER, Seat, as_whole
 from arena_proto.spec import parse
 from arena_proto.sweeps import count_entries
 from arena_server.config.contest import ContestSection, LimitsSection
@@ -30,6 +30,7 @@ from arena_server.config.sections import (
     as_list,
 )
 from arena_server.model.pairings import Scalar
+from arena_server.strategies import Recipe
 from arena_server.strategies.arrays import Array, ArrayTable, table
 
 MAX_FILE_BYTES = 2**20
@@ -95,6 +96,11 @@ class TournamentFile(Section):
     contest: ContestSection = ContestSection()
     limits: LimitsSection = LimitsSection()
     sandbox: SandboxSection = SandboxSection()
+
+    def listed(self, seat: Seat) -> list[tuple[Recipe, str | None]]:
+        """The recipe and the label of each entry in `seat`."""
+        entries = self.learners if seat == LEARNER else self.adversaries
+        return [(entry.spec, entry.label) for entry in entries]
 
     def check_size(self) -> None:
         """Refuse too many pairings, by counting them before any is made."""

@@ -1,14 +1,10 @@
 """From a contest's file to its terms. All bad input shows here, before anything is served."""
 
-import functools
 import itertools
-import operator
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from arena_proto.errors import InputError
-from arena_proto.needs import Needs
 from arena_proto.rules import ADVERSARY, Seat
 from arena_server.config.bot_folders import expand_patterns, read_tournament
 from arena_server.config.file import ListedEntry, TournamentFile, read_toml
@@ -16,14 +12,14 @@ from arena_server.contest.terms import SEATS, Terms
 from arena_server.model.pairings import Entry
 from arena_server.referee.setup import new_key
 from arena_server.sandbox import check_secret
+from arena_server.scheduling.planner import Planner
 from arena_server.seating.drivers import OverGrpc
-from arena_server.seating.notes import arm_names, show_notes
 from arena_server.strategies import Strategy
 from arena_server.strategies.entries import enter_all
 
 DEFAULT_FILE = Path(__file__).with_name("default.toml")
 
-Entered = dict[Seat, list[tuple[Entry, Strategy]]]
+BySeat = dict[Seat, list[Entry]]
 
 
 def read_terms(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]]:
@@ -38,26 +34,13 @@ def read_terms(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]
         raise InputError(
             f"{path}: the deadline {deadline.isoformat()} has passed; `arena close` ends a contest"
         )
-    house: Entered = {
-        seat: enter_all(seat, [(one.spec, one.label) for one in listed], path.parent)
-        for seat, listed in zip(SEATS, (file.learners, file.adversaries), strict=True)
-    }
-    practice = _practice(file, house, path.parent)
-    everyone = [pair for seat in SEATS for pair in house[seat] + practice[seat]]
-    strategies = {strategy.id: strategy for _, strategy in everyone}
-    greeted = OverGrpc(clock=file.limits.clock).greet(list(strategies.values()))
-    hellos = dict(zip(strategies, greeted, strict=True))
-    for entry, strategy in everyone:
-        if failure := hellos[strategy.id].failure:
-            raise InputError(f"the house's {strategy.seat} {entry.label}: {failure.reason}")
-    show_notes(greeted)
-
+    planner, folder = Planner(OverGrpc(clock=file.limits.clock)), path.parent
+    house = {seat: planner.enter(enter_all(seat, file.listed(seat), folder)) for seat in SEATS}
+    practice = _practice(planner, file, house, folder)
+    planner.greet(house=True)
     # The house fills in what [game] leaves out. An entrant's adversary has no say in the rules.
-    needs = [hellos[strategy.id].needs for _, strategy in house[ADVERSARY]]
-    rules = settings.resolve(functools.reduce(operator.and_, needs, Needs()), "the house")
-    for entry, strategy in everyone:
-        hellos[strategy.id].needs.check(rules, entry.label)
-
+    everyone = [entry for seat in SEATS for entry in house[seat] + practice[seat]]
+    rules = planner.rules(settings, house[ADVERSARY], everyone)
     terms = Terms(
         name=file.name or path.stem,
         key=key,
@@ -66,14 +49,14 @@ def read_terms(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]
         final_replicates=file.contest.final_replicates or file.replicates,
         pairings=file.contest.pairings,
         deadline=deadline,
-        house={seat: _entries(house[seat]) for seat in SEATS},
-        practice={seat: _entries(practice[seat]) for seat in SEATS},
-        lanes=frozenset(id for id, hello in hellos.items() if hello.lanes),
-        arm_names=arm_names(hellos),
+        house=house,
+        practice=practice,
+        lanes=frozenset(planner.lanes),
+        arm_names=planner.arm_names,
         limits=file.limits,
         sandbox=file.sandbox,
     )
-    return terms, list(strategies.values())
+    return terms, list(planner.strategies.values())
 
 
 def _key(file: TournamentFile, earlier: Terms | None) -> str:
@@ -88,22 +71,22 @@ def _key(file: TournamentFile, earlier: Terms | None) -> str:
     return key
 
 
-def _practice(file: TournamentFile, house: Entered, folder: Path) -> Entered:
+def _practice(planner: Planner, file: TournamentFile, house: BySeat, folder: Path) -> BySeat:
+    strategies = planner.strategies
     if file.contest.practice is None:
         # Practice on a table would show the very rows that ranked matches use.
-        return {seat: [pair for pair in house[seat] if not pair[1].files] for seat in SEATS}
-    practice: Entered = {seat: [] for seat in SEATS}
+        return {
+            seat: [e for e in house[seat] if not strategies[e.strategy].files] for seat in SEATS
+        }
+    practice: BySeat = {seat: [] for seat in SEATS}
     for one in file.contest.practice:
-        named = [pair for seat in SEATS for pair in house[seat] if pair[0].label == one.spec]
+        named = [entry for seat in SEATS for entry in house[seat] if entry.label == one.spec]
         if one.label or not named:
             listed = expand_patterns([ListedEntry(spec=one.spec, label=one.label)], folder)
-            named = enter_all(one.seat, [(each.spec, each.label) for each in listed], folder)
-        for entry, strategy in named:
-            if any(entry.label == other.label for other, _ in practice[strategy.seat]):
+            named = planner.enter(enter_all(one.seat, [(e.spec, e.label) for e in listed], folder))
+        for entry in named:
+            offered = practice[strategies[entry.strategy].seat]
+            if any(entry.label == other.label for other in offered):
                 raise InputError(f'practice lists "{entry.label}" twice')
-            practice[strategy.seat].append((entry, strategy))
+            offered.append(entry)
     return practice
-
-
-def _entries(entered: Iterable[tuple[Entry, Strategy]]) -> list[Entry]:
-    return [entry for entry, _ in entered]

@@ -18,7 +18,8 @@ from arena_server.contest.submissions import DAY, Submission
 from arena_server.contest.terms import Terms
 from arena_server.contest.uploads import read_upload
 from arena_server.model.refusals import OverLimit
-from arena_server.scheduling.workers import JobProgress, Pool, Task
+from arena_server.scheduling.job import JobProgress
+from arena_server.scheduling.workers import Pool, Task
 from arena_server.seating.drivers import Driver
 from arena_server.store import Store
 from arena_server.strategies import Strategy

@@ -19,22 +19,22 @@ from arena_proto.errors import HostError, InputError
 from arena_server.contest import submissions
 from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import Phase, move_on, note_stall, phase_of
-from arena_server.contest.queue import Owner, Queue, slots
+from arena_server.contest.postponed import Postponed
+from arena_server.contest.queue import Owner, Queue
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.contest.trials import Trials
 from arena_server.model.results import Result
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.job import Job
+from arena_server.scheduling.planner import Planner
 from arena_server.scheduling.scheduler import Scheduler
 from arena_server.scheduling.workers import Pool
-from arena_server.seating.drivers import OverGrpc
-from arena_server.seating.launch import Unconfined
 from arena_server.store import Store
 
 log = structlog.get_logger()
 
 _TICK_SECONDS = 0.2
-_REST_SECONDS = 10.0
+_STALL_SECONDS = 2.0
 _LOG_SECONDS = 60.0
 _TIMED_JOBS = 200
 
@@ -73,16 +73,17 @@ class Ladder:
     ) -> None:
         self._arriving = arriving or (lambda: False)
         self._store, self._terms, self._sandbox = store, terms, sandbox
-        self._driver = OverGrpc(sandbox or Unconfined(), terms.limits.clock, terms.house_strategies)
+        self._planner = Planner(terms.driver(sandbox), terms.lanes, store.strategy)
         # Trials have workers of their own, so that a verdict never waits for a long match.
         self._pools = Pool(workers), Pool(max(2, workers // 2))
-        self._scheduler = Scheduler(self._pools[0], failed=self._set_aside)
+        self._scheduler = Scheduler[Job](self._pools[0], failed=self._postpone)
         self._trials = Trials(store, terms, sandbox, self._pools[1]) if sandbox else None
-        self._queue = Queue()
-        self._planned: Phase | None = None
+        self._queue = Queue(self._planner)
+        self._queued_phase: Phase | None = None  # The phase whose matches are in the queue.
+        self._stale = True  # Whether the queue must be filled again.
         self._left: set[tuple[str, int]] = set()  # Matches are named by pairing and replicate.
         self._taken: dict[tuple[str, int], float] = {}  # When each was started.
-        self._resting: list[tuple[float, Job, str]] = []  # Until when, and why.
+        self._postponed = Postponed[Job]()
         self._stall: str | None = None
         self._seconds: deque[float] = deque(maxlen=_TIMED_JOBS)
         self._matches = self._final_jobs = self._passed = 0
@@ -92,28 +93,26 @@ class Ladder:
     def run(self, stop: threading.Event) -> None:
         """Play until the contest is closed, or `stop` is set."""
         try:
-            while not stop.is_set() and self._planned != "closed":
+            while not stop.is_set() and self._queued_phase != "closed":
                 try:
                     self._step(stop)
                 except Exception as error:
                     log.error("ladder stalled", **_describe(error))
                     self._publish(stall=str(error))
-                    stop.wait(_REST_SECONDS / 5)
+                    stop.wait(_STALL_SECONDS)
         finally:
             for pool in self._pools:
                 pool.close()
 
     def _step(self, stop: threading.Event) -> None:
-        if self._trials:
-            if self._trials.collect():
-                self._planned = None
-            self._trials.start()
+        if self._trials and self._trials.step():
+            self._stale = True
         if (passed := submissions.count_passed(self._store)) != self._passed:
-            self._passed, self._planned = passed, None  # The host may have withdrawn some.
-        while self._resting and self._resting[0][0] < time.monotonic():
-            self._release(self._resting.pop(0)[1])
-            self._planned = None
-        if (phase := self._phase()) != self._planned:
+            self._passed, self._stale = passed, True  # The host may have withdrawn some.
+        for job in self._postponed.take_due():
+            self._release(job)
+            self._stale = True
+        if (phase := self._phase()) != self._queued_phase or self._stale:
             self._plan(phase)
         busy = self._scheduler.fill(self._jobs())
         self._publish(self._find_stall(busy))
@@ -123,9 +122,9 @@ class Ladder:
             self._keep(job, results)
 
     def _find_stall(self, busy: bool) -> str | None:
-        for _, job, why in self._resting:
+        for job, why in self._postponed.why.items():
             if self._left.intersection(_matches(job)):
-                return f"{job.pairing.learner.label} against {job.pairing.adversary.label}: {why}"
+                return f"{job.name}: {why}"
         if self._trials:
             return self._trials.stall
         if (self._left and not busy) or submissions.awaiting_trial(self._store):
@@ -143,7 +142,7 @@ class Ladder:
             # The plan first, so that the store never calls the ladder's matches the final's.
             self._plan("final")
             following = "final"
-        elif phase == "final" == self._planned and not self._left:
+        elif phase == "final" == self._queued_phase and not (self._stale or self._left):
             following = "closed"
         else:
             return phase
@@ -163,22 +162,17 @@ class Ladder:
         self._final_jobs = len(entrants) * terms.final_replicates + len(missing) - len(entrants)
         free = {id: [r for r in missing[id] if (id, r) not in self._taken] for id in missing}
         playable = [p for p in planned if self._sandbox or p.id not in entrants]
-        self._queue.fill(slots(playable, free, terms.lanes))
-        self._planned = phase
+        self._queue.fill(playable, free)
+        self._queued_phase, self._stale = phase, False
         self.revision += 1
 
     def _jobs(self) -> Iterator[Job]:
-        while slot := self._queue.take():
-            pairing, planned, self._planned = slot.pairing, self._planned, None
-            # Should the store fail here, the slot is not lost: the next step plans afresh.
-            job = Job(
-                pairing=pairing,
-                learner=self._store.strategy(pairing.learner.strategy),
-                adversary=self._store.strategy(pairing.adversary.strategy),
-                replicates=slot.replicates,
-                driver=self._driver,
-            )
-            self._planned = planned
+        while stream := self._queue.take():
+            try:
+                job = self._planner.job(stream)
+            except Exception:
+                self._stale = True  # The store failed, so the next step must queue this again.
+                raise
             self._taken |= dict.fromkeys(_matches(job), time.monotonic())
             yield job
 
@@ -186,7 +180,7 @@ class Ladder:
         try:
             self._store.add(job.pairing, results)
         except Exception as error:
-            self._set_aside(job, error)
+            self._postpone(job, error)
             return
         self._seconds.append(time.monotonic() - self._taken[_matches(job)[0]])
         self._left.difference_update(_matches(job))
@@ -199,10 +193,10 @@ class Ladder:
         if house := [seat for seat, entry in entries if seat in faults and not entry.entrant]:
             log.error("house at fault", **_name(job), seats=house)
 
-    def _set_aside(self, job: Job, error: Exception) -> None:
+    def _postpone(self, job: Job, error: Exception) -> None:
         """The host's failure is charged to no bot, and holds up no other match."""
         log.error("match not played", **_name(job), **_describe(error))
-        self._resting.append((time.monotonic() + _REST_SECONDS, job, str(error)))
+        self._postponed.add(job, str(error))
 
     def _release(self, job: Job) -> None:
         for match in _matches(job):

@@ -13,8 +13,8 @@ from arena_server.contest.file import DEFAULT_FILE, read_terms
 from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import note_stall, phase_of
 from arena_server.contest.terms import Terms
+from arena_server.model.refusals import check_counts
 from arena_server.sandbox import Sandbox, describe_sandbox, open_sandbox
-from arena_server.scheduling.planner import check_counts
 from arena_server.scheduling.scheduler import cores
 from arena_server.store import Store
 from arena_server.strategies import Strategy

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from arena_proto.rules import ADVERSARY, LEARNER
+from arena_proto.rules import ADVERSARY, LEARNER, Rules
 from arena_server.contest.submissions import Submission
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.model.pairings import Entry, Pairing
+from arena_server.scheduling.planner import pair
 
 
 def pairings(terms: Terms, standing: Iterable[Submission], final: bool) -> list[Pairing]:
@@ -16,14 +17,14 @@ def pairings(terms: Terms, standing: Iterable[Submission], final: bool) -> list[
         seated.append(_entry(submission, seated))
     key = terms.final_key if final else terms.key
     replicates = terms.final_replicates if final else terms.replicates
-    return [
-        Pairing(
-            learner=learner, adversary=adversary, rules=terms.rules, key=key, replicates=replicates
-        )
-        for learner in entries[LEARNER]
-        for adversary in entries[ADVERSARY]
-        if _meet(learner, adversary, terms)
-    ]
+
+    def rules(learner: Entry, adversary: Entry) -> Rules | None:
+        if learner.entrant is None or adversary.entrant is None:
+            return terms.rules
+        meet = terms.pairings == "all" and learner.entrant != adversary.entrant
+        return terms.rules if meet else None
+
+    return pair(entries[LEARNER], entries[ADVERSARY], rules, key, replicates)
 
 
 def _entry(submission: Submission, others: Sequence[Entry]) -> Entry:
@@ -33,9 +34,3 @@ def _entry(submission: Submission, others: Sequence[Entry]) -> Entry:
     return Entry(
         label=label, spec=submission.main, strategy=submission.strategy, entrant=submission.entrant
     )
-
-
-def _meet(learner: Entry, adversary: Entry, terms: Terms) -> bool:
-    if learner.entrant is None or adversary.entrant is None:
-        return True
-    return terms.pairings == "all" and learner.entrant != adversary.entrant

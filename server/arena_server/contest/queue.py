@@ -5,13 +5,12 @@ early. Within each of those two stages entrants take turns, and the house takes 
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from arena_server.model.pairings import Pairing
-from arena_server.referee import most_lanes
-from arena_server.scheduling.job import MAX_LANES
+from arena_server.scheduling.job import Stream
+from arena_server.scheduling.planner import Planner
 
 Owner: TypeAlias = str | None
 """An entrant, or None for the house."""
@@ -20,41 +19,45 @@ FIRST_REPLICATES = 2
 """The fewest that give an interval."""
 
 
-@dataclass(frozen=True, eq=False)
-class Slot:
-    """Replicates that are played on one stream, on the turn of any of their `owners`."""
-
-    pairing: Pairing
-    replicates: Sequence[int]
-    owners: tuple[Owner, ...]
-
-
 class Queue:
-    def __init__(self) -> None:
+    def __init__(self, planner: Planner) -> None:
+        self._planner = planner
         self._turns: dict[Owner, None] = {}  # In order: whoever is served goes to the back.
-        self.fill([])
+        self.fill([], {})
 
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def fill(self, slots: Iterable[Slot]) -> None:
-        """Put `slots` in place of all that waits. Everyone keeps their turn."""
-        ordered = sorted(slots, key=lambda slot: slot.replicates[0])
-        self._waiting = set(ordered)
-        self._stages: list[dict[Owner, deque[Slot]]] = [defaultdict(deque), defaultdict(deque)]
+    def fill(self, pairings: Sequence[Pairing], missing: Mapping[str, Sequence[int]]) -> None:
+        """Put the `missing` matches in place of all that wait. Everyone keeps their turn."""
+        # Two entrants who sent the same code share their matches.
+        self._entrants: dict[str, dict[Owner, None]] = defaultdict(dict)
+        for pairing in pairings:
+            for entry in (pairing.learner, pairing.adversary):
+                self._entrants[pairing.id] |= {entry.entrant: None} if entry.entrant else {}
+        self._waiting: set[Stream] = set()
+        self._stages: list[dict[Owner, deque[Stream]]] = [defaultdict(deque), defaultdict(deque)]
         self.matches: Counter[Owner] = Counter()
-        for slot in ordered:
-            for owner in slot.owners:
-                self._stages[_is_late(slot.pairing, slot.replicates[0])][owner].append(slot)
-                self._turns.setdefault(owner)
-                self.matches[owner] += len(slot.replicates)
+        for late, stage in enumerate(self._stages):
+            due = {p.id: [r for r in missing[p.id] if _is_late(p, r) == late] for p in pairings}
+            streams = self._planner.streams(pairings, due)
+            for stream in sorted(streams, key=lambda stream: stream.replicates[0]):
+                self._waiting.add(stream)
+                for owner in self.owners(stream):
+                    stage[owner].append(stream)
+                    self._turns.setdefault(owner)
+                    self.matches[owner] += len(stream.replicates)
 
-    def take(self) -> Slot | None:
-        for owner, slot in self._next_of_each():
+    def owners(self, stream: Stream) -> tuple[Owner, ...]:
+        """Those on whose turn `stream` can be played."""
+        return tuple(self._entrants[stream.pairing.id]) or (None,)
+
+    def take(self) -> Stream | None:
+        for owner, stream in self._next_of_each():
             self._turns[owner] = self._turns.pop(owner)
-            self._waiting.remove(slot)
-            self.matches.subtract(dict.fromkeys(slot.owners, len(slot.replicates)))
-            return slot
+            self._waiting.remove(stream)
+            self.matches.subtract(dict.fromkeys(self.owners(stream), len(stream.replicates)))
+            return stream
         return None
 
     def places(self) -> dict[Owner, int]:
@@ -62,33 +65,14 @@ class Queue:
         order = dict.fromkeys(owner for owner, _ in self._next_of_each())
         return {owner: place for place, owner in enumerate(order, start=1)}
 
-    def _next_of_each(self) -> Iterator[tuple[Owner, Slot]]:
+    def _next_of_each(self) -> Iterator[tuple[Owner, Stream]]:
         for stage in self._stages:
             for owner in self._turns:
-                line = stage[owner]
-                while line and line[0] not in self._waiting:
-                    line.popleft()
-                if line:
-                    yield owner, line[0]
-
-
-def slots(
-    pairings: Iterable[Pairing], missing: Mapping[str, Sequence[int]], lanes: Collection[str]
-) -> Iterator[Slot]:
-    """The `missing` replicates of each pairing. Only the strategies in `lanes` share a stream."""
-    # Two entrants who sent the same code share their matches.
-    alike: dict[str, list[Pairing]] = defaultdict(list)
-    for pairing in pairings:
-        alike[pairing.id].append(pairing)
-    for id, (pairing, *others) in alike.items():
-        entries = [entry for p in (pairing, *others) for entry in (p.learner, p.adversary)]
-        owners = tuple(dict.fromkeys(e.entrant for e in entries if e.entrant)) or (None,)
-        shared = all(entry.strategy in lanes for entry in entries)
-        size = min(MAX_LANES, most_lanes(pairing.rules)) if shared else 1
-        for late in (False, True):
-            stage = [r for r in missing[id] if _is_late(pairing, r) == late]
-            for start in range(0, len(stage), size):
-                yield Slot(pairing, stage[start : start + size], owners)
+                waiting = stage[owner]
+                while waiting and waiting[0] not in self._waiting:
+                    waiting.popleft()
+                if waiting:
+                    yield owner, waiting[0]
 
 
 def _is_late(pairing: Pairing, replicate: int) -> bool:

@@ -10,7 +10,7 @@ from arena_proto.rules import Seat
 from arena_proto.spec import split_target
 from arena_server.contest.terms import SEATS
 from arena_server.model.escaping import printable
-from arena_server.scheduling.workers import JobProgress
+from arena_server.scheduling.job import JobProgress
 from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy
 from arena_server.strategies.bundles import main_of, relative_files

@@ -11,6 +11,9 @@ from arena_proto.rules import ADVERSARY, LEARNER, Rules, Seat
 from arena_server.config.contest import LimitsSection
 from arena_server.config.sandbox import SandboxSection
 from arena_server.model.pairings import Entry
+from arena_server.sandbox import Sandbox
+from arena_server.seating.drivers import Driver, OverGrpc
+from arena_server.seating.launch import Unconfined
 from arena_server.store import Store
 from arena_server.store.damage import require
 
@@ -61,6 +64,7 @@ class Terms(BaseModel):
     def final_key(self) -> str:
         return hmac.new(self.key.encode(), b"final", "sha256").hexdigest()[:32]
 
-    @property
-    def house_strategies(self) -> frozenset[str]:
-        return frozenset(entry.strategy for seat in SEATS for entry in self.house[seat])
+    def driver(self, sandbox: Sandbox | None) -> Driver:
+        """The driver of ranked matches, which runs the house's bots outside the sandbox."""
+        house = frozenset(entry.strategy for seat in SEATS for entry in self.house[seat])
+        return OverGrpc(sandbox or Unconfined(), self.limits.clock, house)

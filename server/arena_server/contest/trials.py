@@ -1,9 +1,7 @@
 """Each submission's trial: a brief `arena check` in the sandbox, on seeds of its own."""
 
 import tempfile
-import time
-from collections import Counter
-from concurrent.futures import Future
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,16 +9,17 @@ import structlog
 
 from arena_proto.errors import InputError
 from arena_proto.needs import Settings
-from arena_proto.rules import Seat
 from arena_server.check import check
 from arena_server.contest import submissions
+from arena_server.contest.postponed import Postponed
 from arena_server.contest.submissions import Submission, TrialState
 from arena_server.contest.terms import Terms
 from arena_server.model.escaping import printable
 from arena_server.processes.reaper import reaped
 from arena_server.sandbox import Sandbox
-from arena_server.scheduling.scheduler import TRIES
-from arena_server.scheduling.workers import JobProgress, Pool
+from arena_server.scheduling.job import JobProgress
+from arena_server.scheduling.scheduler import Scheduler
+from arena_server.scheduling.workers import Pool
 from arena_server.seating.clock import Clock
 from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
@@ -30,7 +29,6 @@ log = structlog.get_logger()
 
 OUTPUT_LENGTH = 2**16
 
-_REST_SECONDS = 10.0
 _UNPLAYED = (
     "The host could not play this trial, which is not your bot's fault. Submit it again, "
     "or else it is tried again at the close."
@@ -39,10 +37,16 @@ _UNPLAYED = (
 
 @dataclass(frozen=True)
 class TrialJob:
+    submission: Submission
     strategy: Strategy
     settings: Settings
     sandbox: Sandbox
     clock: Clock
+    rounds = 0  # No progress is shown for it.
+
+    @property
+    def name(self) -> str:
+        return f"the trial of {self.submission.entrant}'s {self.submission.seat}"
 
     def run(self, progress: JobProgress) -> tuple[TrialState, str]:
         """The outcome, and the log that the bot's author gets."""
@@ -67,50 +71,45 @@ class Trials:
     """
 
     def __init__(self, store: Store, terms: Terms, sandbox: Sandbox, pool: Pool) -> None:
-        self._store, self._sandbox, self._pool = store, sandbox, pool
+        self._store, self._sandbox = store, sandbox
         self._settings, self._clock = Settings(**terms.rules.to_dict()), terms.limits.clock
-        self._running: dict[Submission, Future[tuple[TrialState, str]]] = {}
-        self._failures: Counter[Submission] = Counter()
-        self._resting: dict[tuple[str, Seat, int], tuple[float, str]] = {}  # Until when, and why.
+        self._scheduler = Scheduler[TrialJob](pool, failed=self._give_up)
+        self._busy: set[str] = set()  # The entrants who have a trial under way.
+        self._postponed = Postponed[Submission]()
         self.stall: str | None = None
 
-    def start(self) -> None:
-        self.stall = None
-        for submission in submissions.awaiting_trial(self._store):
-            busy = [each.entrant for each in self._running]
-            until, why = self._resting.get(submission.id, (0.0, ""))
-            if time.monotonic() < until:
-                self.stall = f"the trial of {submission.entrant}'s {submission.seat} fails: {why}"
-            elif len(busy) < self._pool.count and submission.entrant not in busy:
+    def step(self) -> bool:
+        """Record the trials that have ended and start others. Says whether any has passed."""
+        ended = [self._record(job, *outcome) for job, outcome in self._scheduler.ended(timeout=0)]
+        self._postponed.take_due()
+        waiting = submissions.awaiting_trial(self._store)
+        why = self._postponed.why
+        self.stall = next((why[each] for each in waiting if each in why), None)
+        self._scheduler.fill(self._jobs(waiting))
+        return "passed" in ended
+
+    def _jobs(self, waiting: list[Submission]) -> Iterator[TrialJob]:
+        for submission in waiting:
+            if submission.entrant not in self._busy and submission not in self._postponed.why:
                 strategy = self._store.strategy(submission.strategy)
-                job = TrialJob(strategy, self._settings, self._sandbox, self._clock)
-                self._running[submission] = self._pool.submit(job, lambda _: None)
+                self._busy.add(submission.entrant)
+                yield TrialJob(submission, strategy, self._settings, self._sandbox, self._clock)
 
-    def collect(self) -> bool:
-        """Record a trial that has ended, if there is one, and say whether it passed."""
-        for submission, future in self._running.items():
-            if future.done():
-                passed = self._record(submission, future)
-                del self._running[submission]
-                return passed
-        return False
+    def _give_up(self, job: TrialJob, error: Exception) -> None:
+        log.error("trial not played", **_name(job.submission), error=str(error))
+        if job.submission.trial == "unplayed":  # The final is waiting for it.
+            self._postponed.add(job.submission, f"{job.name} fails: {error}")
+        self._record(job, "unplayed", _UNPLAYED)
 
-    def _record(self, submission: Submission, future: Future[tuple[TrialState, str]]) -> bool:
-        who = dict(zip(("entrant", "seat", "version"), submission.id, strict=True))
-        trial: TrialState
-        if error := future.exception():
-            log.error("trial not played", **who, error=str(error))
-            self._failures[submission] += 1
-            if self._failures[submission] < TRIES:
-                return False
-            trial, text = "unplayed", _UNPLAYED
-            if submission.trial == "unplayed":
-                self._resting[submission.id] = time.monotonic() + _REST_SECONDS, str(error)
-        else:
-            trial, text = future.result()
-        submissions.judge(self._store, submission, trial, text)
-        log.info("trial ended", **who, trial=trial)
-        return trial == "passed"
+    def _record(self, job: TrialJob, trial: TrialState, text: str) -> TrialState:
+        self._busy.remove(job.submission.entrant)
+        submissions.judge(self._store, job.submission, trial, text)
+        log.info("trial ended", **_name(job.submission), trial=trial)
+        return trial
+
+
+def _name(submission: Submission) -> dict[str, object]:
+    return dict(zip(("entrant", "seat", "version"), submission.id, strict=True))
 
 
 def _shortened(output: str) -> str:

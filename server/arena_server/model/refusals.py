@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from arena_proto.errors import InputError
+from arena_proto.limits import MAX_REPLICATES
 
 
 class Unauthorised(InputError):
@@ -21,6 +22,15 @@ class NotOffered(InputError):
 
 class NotNow(InputError):
     """The call is in order, but a room is taken, the contest is closed, or the like."""
+
+
+def check_counts(**counts: int | None) -> None:
+    """Refuse a number of replicates, lanes or workers that cannot be."""
+    for name, count in counts.items():
+        if count is not None and (type(count) is not int or not 1 <= count <= MAX_REPLICATES):
+            raise InputError(
+                f"{name} must be a whole number from 1 to {MAX_REPLICATES:,}, not {count!r}"
+            )
 
 
 class Quota:

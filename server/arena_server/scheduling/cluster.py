@@ -13,8 +13,7 @@ from typing import Any
 from arena_proto.errors import HostError, InputError
 from arena_server.model.results import Result
 from arena_server.scheduling import cluster_task
-from arena_server.scheduling.job import Job
-from arena_server.scheduling.workers import JobProgress
+from arena_server.scheduling.job import Job, JobProgress
 from arena_server.strategies import Strategy
 
 _CONNECT_SECONDS = 10

@@ -1,8 +1,9 @@
-"""The unit of work: some replicates of one pairing, as the lanes of one stream."""
+"""The unit of work: some replicates of one pairing, played together as the lanes of one stream."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self, TypeAlias
 
 from arena_proto.errors import HostError
 from arena_proto.heap import keep_freed_memory
@@ -13,39 +14,47 @@ from arena_server.scheduling.trace import TraceParts
 from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy
 
-MAX_LANES = 256
+JobProgress: TypeAlias = Callable[[int], None]
+"""Told the rounds that a job has played, over all its matches."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """All that a worker needs. With `trace`, every round is written under that folder."""
-
+@dataclass(frozen=True, eq=False)
+class Stream:
     pairing: Pairing
-    learner: Strategy
-    adversary: Strategy
     replicates: Sequence[int]
-    driver: Driver
-    trace: Path | None = None
 
     @property
     def rounds(self) -> int:
         return len(self.replicates) * self.pairing.rules.horizon
 
-    def run(self, progress: Callable[[int], None] | None = None) -> list[Result]:
-        """Play it, telling `progress` how many rounds of each match have been played."""
-        keep_freed_memory()
-        own = None if self.driver.confines(self.adversary) else self.pairing.adversary.label
-        rules, key = self.pairing.rules, self.pairing.key
-        try:
-            trace = TraceParts(self.trace, self.replicates) if self.trace else None
-            setup = Setup(rules, key, self.replicates, trace, progress, own)
-            return self.driver.play(setup, self.learner, self.adversary)
-        except OSError as error:
-            raise HostError(f"cannot play {self.pairing.learner.label}: {error}") from error
+    @property
+    def name(self) -> str:
+        return f"{self.pairing.learner.label} against {self.pairing.adversary.label}"
 
-    def in_streams(self, count: int) -> Iterator["Job"]:
-        """The same work as `count` jobs of about equal size."""
+    def divided(self, count: int) -> Iterator[Self]:
+        """The same matches in `count` streams of about equal size."""
         total = len(self.replicates)
         for index in range(count):
             share = self.replicates[index * total // count : (index + 1) * total // count]
             yield replace(self, replicates=share)
+
+
+@dataclass(frozen=True, eq=False)
+class Job(Stream):
+    """A stream with all that a worker needs. With `trace`, its rounds go under that folder."""
+
+    learner: Strategy
+    adversary: Strategy
+    driver: Driver
+    trace: Path | None = None
+
+    def run(self, progress: JobProgress = lambda _: None) -> list[Result]:
+        keep_freed_memory()
+        own = None if self.driver.confines(self.adversary) else self.pairing.adversary.label
+        rules, key, lanes = self.pairing.rules, self.pairing.key, len(self.replicates)
+        try:
+            trace = TraceParts(self.trace, self.replicates) if self.trace else None
+            setup = Setup(rules, key, self.replicates, trace, lambda t: progress(t * lanes), own)
+            return self.driver.play(setup, self.learner, self.adversary)
+        except OSError as error:
+            raise HostError(f"cannot play {self.pairing.learner.label}: {error}") from error

@@ -1,69 +1,142 @@
-"""Checking that bots can play before any does, and dividing their matches into jobs."""
+"""From what a user lists to jobs, for `play`, tournaments, contests and `attack` alike.
 
+The steps are `enter`, `greet`, `rules`, `pair`, `streams` and `job`.
+"""
+
+import functools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 from arena_proto.errors import InputError
-from arena_proto.limits import MAX_REPLICATES
+from arena_proto.messages import Hello
 from arena_proto.needs import Settings
 from arena_proto.rules import Rules
-from arena_server.model.pairings import Entry
+from arena_server.model.pairings import Entry, Pairing, Scalar
 from arena_server.referee import most_lanes
-from arena_server.scheduling.job import MAX_LANES, Job
+from arena_server.scheduling.job import Job, Stream
 from arena_server.seating.drivers import Driver
-from arena_server.seating.notes import arm_names, show_notes
+from arena_server.seating.notes import show_notes
 from arena_server.strategies import Strategy
 
+MAX_LANES = 256
 # Below this many rounds a second worker costs more to start than it saves.
 WORTH_A_WORKER = 1_000_000
 
 
-class Lineup:
-    """The strategies of a run, each of which has been started once and has said what it needs.
+class Planner:
+    """`strategies` and `hellos` are by a strategy's id, and `lanes` has the ids that take lanes.
 
-    Bad input is refused here. A bot that crashes is let through, to be at fault in its matches.
-    So is a confined bot that is bad input, or any one of those could call off the whole run.
+    A planner that takes up a store's entries is given `lanes`, and `stored` to read a strategy.
     """
 
-    def __init__(self, strategies: Iterable[Strategy], driver: Driver) -> None:
-        self.strategies: Mapping[str, Strategy] = {s.id: s for s in strategies}
-        hellos = driver.greet(list(self.strategies.values()))
-        self._hellos = dict(zip(self.strategies, hellos, strict=True))
-        for strategy, hello in zip(self.strategies.values(), hellos, strict=True):
-            if hello.failure and hello.failure.bad_input and not driver.confines(strategy):
-                raise InputError(hello.failure.reason)
-        show_notes(hellos)
-        self.arm_names = arm_names(self._hellos)
+    def __init__(
+        self,
+        driver: Driver,
+        lanes: Iterable[str] = (),
+        stored: Callable[[str], Strategy] | None = None,
+    ) -> None:
+        self.driver, self.lanes = driver, set(lanes)
+        self.strategies: dict[str, Strategy] = {}
+        self.hellos: dict[str, Hello] = {}
+        self._find = stored or self.strategies.__getitem__
+        self._labels: dict[str, str] = {}
 
-    def rules(self, learner: Entry, adversary: Entry, settings: Settings) -> Rules:
-        """The rules under which the two meet. Refused if either cannot play under them."""
+    @property
+    def arm_names(self) -> dict[str, tuple[str, ...]]:
+        """The names that strategies give the arms, by the id of each strategy that gives any."""
+        return {id: hello.arm_names for id, hello in self.hellos.items() if hello.arm_names}
+
+    def enter(self, loaded: Iterable[tuple[Entry, Strategy]]) -> list[Entry]:
+        """Keep the strategies of some entries, and return the entries."""
+        entries = []
+        for entry, strategy in loaded:
+            self.strategies[strategy.id] = strategy
+            self._labels.setdefault(strategy.id, entry.label)
+            entries.append(entry)
+        return entries
+
+    def greet(self, house: bool = False) -> None:
+        """Start each strategy once, to hear what it needs. Bad input is refused here.
+
+        A bot that crashes is let through, to be at fault in its matches, unless it is a contest's
+        `house`. So is a confined bot that is bad input, or it could call off the whole run.
+        """
+        strategies = list(self.strategies.values())
+        for strategy, hello in zip(strategies, self.driver.greet(strategies), strict=True):
+            if hello.failure and house:
+                who = f"the house's {strategy.seat} {self._labels[strategy.id]}"
+                raise InputError(f"{who}: {hello.failure.reason}")
+            if hello.failure and hello.failure.bad_input and not self.driver.confines(strategy):
+                raise InputError(hello.failure.reason)
+            self.hellos[strategy.id] = hello
+        self.lanes |= {id for id, hello in self.hellos.items() if hello.lanes}
+        show_notes(self.hellos.values())
+
+    def rules(
+        self, settings: Settings, adversaries: Sequence[Entry], others: Sequence[Entry]
+    ) -> Rules:
+        """`settings`, with what they leave out chosen by `adversaries`. `others` must accept it."""
         # One that has crashed states no needs, and a refusal would hide its traceback.
-        leader = learner if self._hellos[adversary.strategy].failure else adversary
-        rules = settings.resolve(self._hellos[leader.strategy].needs, leader.label)
-        self._hellos[learner.strategy].needs.check(rules, learner.label)
+        leaders = [each for each in adversaries if not self.hellos[each.strategy].failure] or others
+        needs = functools.reduce(operator.and_, (self.hellos[e.strategy].needs for e in leaders))
+        rules = settings.resolve(needs, leaders[0].label if len(leaders) == 1 else "the house")
+        for entry in others:
+            self.hellos[entry.strategy].needs.check(rules, entry.label)
         return rules
 
-    def divide(self, jobs: Sequence[Job], lanes: int | None, workers: int) -> list[Job]:
-        """`jobs`, one for each pairing, cut into streams of at most `lanes` that fill `workers`."""
-        fair_share = max(sum(job.rounds for job in jobs) / workers, WORTH_A_WORKER / 2)
-        streams: list[Job] = []
-        for job in jobs:
-            count = math.ceil(len(job.replicates) / self._lanes(job, lanes))
-            if lanes is None:
-                count = max(count, min(round(job.rounds / fair_share), len(job.replicates)))
-            streams += job.in_streams(count)
+    def streams(
+        self,
+        pairings: Iterable[Pairing],
+        missing: Mapping[str, Sequence[int]] | None = None,
+        lanes: int | None = None,
+        workers: int = 1,
+    ) -> list[Stream]:
+        """The replicates that are `missing` for each pairing's id, or all, cut into streams.
+
+        A stream has at most `lanes`. If that is not set, there are enough to keep `workers` busy.
+        """
+        # Two entries with one strategy share their matches.
+        wholes = [
+            Stream(pairing, range(pairing.replicates) if missing is None else missing[id])
+            for id, pairing in {pairing.id: pairing for pairing in pairings}.items()
+        ]
+        fair_share = max(sum(whole.rounds for whole in wholes) / workers, WORTH_A_WORKER / 2)
+        streams: list[Stream] = []
+        for whole in wholes:
+            pairing, size = whole.pairing, len(whole.replicates)
+            shared = {pairing.learner.strategy, pairing.adversary.strategy} <= self.lanes
+            most = min(lanes or MAX_LANES, most_lanes(pairing.rules)) if shared else 1
+            for_workers = 0 if lanes else min(round(whole.rounds / fair_share), size)
+            streams += whole.divided(max(math.ceil(size / most), for_workers))
         return streams
 
-    def _lanes(self, job: Job, asked: int | None) -> int:
-        if not (self._hellos[job.learner.id].lanes and self._hellos[job.adversary.id].lanes):
-            return 1
-        return min(asked or MAX_LANES, most_lanes(job.pairing.rules))
+    def job(self, stream: Stream, trace: Path | None = None) -> Job:
+        pairing = stream.pairing
+        learner, adversary = map(self._find, (pairing.learner.strategy, pairing.adversary.strategy))
+        return Job(pairing, stream.replicates, learner, adversary, self.driver, trace)
 
 
-def check_counts(**counts: int | None) -> None:
-    """Refuse a number of replicates, lanes or workers that cannot be."""
-    for name, count in counts.items():
-        if count is not None and (type(count) is not int or not 1 <= count <= MAX_REPLICATES):
-            raise InputError(
-                f"{name} must be a whole number from 1 to {MAX_REPLICATES:,}, not {count!r}"
-            )
+def pair(
+    learners: Sequence[Entry],
+    adversaries: Sequence[Entry],
+    rules: Callable[[Entry, Entry], Rules | None],
+    key: str,
+    replicates: int,
+    point: Mapping[str, Scalar] | None = None,
+) -> list[Pairing]:
+    """Each learner with each adversary, under their `rules`. Two that get None do not meet."""
+    return [
+        Pairing(
+            learner=learner,
+            adversary=adversary,
+            rules=theirs,
+            key=key,
+            replicates=replicates,
+            point=point or {},
+        )
+        for learner in learners
+        for adversary in adversaries
+        if (theirs := rules(learner, adversary))
+    ]

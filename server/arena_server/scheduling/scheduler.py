@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from arena_proto.errors import HostError
 from arena_server.model.results import Result
@@ -22,40 +22,53 @@ Progress: TypeAlias = Callable[[int, int], None]
 TRIES = 3
 
 
+class Work(Protocol):
+    """A job, or a contest's trial."""
+
+    @property
+    def rounds(self) -> int: ...
+
+    @property
+    def name(self) -> str: ...
+
+
+W = TypeVar("W", bound=Work)
+
+
 @dataclass
-class _Attempt:
-    job: Job
+class _Attempt(Generic[W]):
+    job: W
     number: int = 1
     rounds: int = 0
 
 
-def _raise(job: Job, error: Exception) -> None:
+def _raise(job: Work, error: Exception) -> None:
     raise error
 
 
-class Scheduler:
+class Scheduler(Generic[W]):
     def __init__(
         self,
         workers: Workers,
         played: Callable[[int], None] = lambda _: None,
-        failed: Callable[[Job, Exception], None] = _raise,
+        failed: Callable[[W, Exception], None] = _raise,
     ) -> None:
         """`played` is told the rounds played so far, from any thread.
 
         `failed` is told of a job that is given up, and by default ends the run with its error.
         """
         self._workers, self._played, self._failed = workers, played, failed
-        self._again: deque[_Attempt] = deque()
-        self._running: dict[Future[list[Result]], _Attempt] = {}
+        self._again: deque[_Attempt[W]] = deque()
+        self._running: dict[Future[Any], _Attempt[W]] = {}
         self._finished = 0
 
-    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, list[Result]]]:
+    def run(self, jobs: Iterable[W]) -> Iterator[tuple[W, Any]]:
         """Each job with its results, as it ends."""
         fresh = iter(jobs)
         while self.fill(fresh):
             yield from self.ended(timeout=1)  # On Windows, Ctrl-C interrupts no wait.
 
-    def fill(self, jobs: Iterator[Job]) -> bool:
+    def fill(self, jobs: Iterator[W]) -> bool:
         """Take a job for each worker that is free, and say whether any is at work."""
         while len(self._running) < self._workers.count:
             attempt = self._again.popleft() if self._again else next(map(_Attempt, jobs), None)
@@ -68,7 +81,7 @@ class Scheduler:
                 break
         return bool(self._running)
 
-    def ended(self, timeout: float | None = None) -> Iterator[tuple[Job, list[Result]]]:
+    def ended(self, timeout: float | None = None) -> Iterator[tuple[W, Any]]:
         """The jobs that have ended, after waiting up to `timeout` seconds for one."""
         for future in wait(self._running, timeout, return_when=FIRST_COMPLETED).done:
             attempt = self._running.pop(future)
@@ -82,28 +95,28 @@ class Scheduler:
                 self._played(self._finished + self._under_way())
                 yield attempt.job, results
 
-    def _start(self, attempt: _Attempt) -> None:
+    def _start(self, attempt: _Attempt[W]) -> None:
         def progress(rounds: int) -> None:
-            attempt.rounds = rounds * len(attempt.job.replicates)
+            attempt.rounds = rounds
             self._played(self._finished + self._under_way(besides=attempt) + attempt.rounds)
 
         self._running[self._workers.submit(attempt.job, progress)] = attempt
 
-    def _under_way(self, besides: _Attempt | None = None) -> int:
+    def _under_way(self, besides: _Attempt[W] | None = None) -> int:
         return sum(a.rounds for a in list(self._running.values()) if a is not besides)
 
-    def _collect(self, attempt: _Attempt, future: Future[list[Result]]) -> list[Result] | None:
+    def _collect(self, attempt: _Attempt[W], future: Future[Any]) -> Any:
         job = attempt.job
         try:
             return future.result()
         except SharedStreamFault as fault:
-            self._again += map(_Attempt, job.in_streams(-(-len(job.replicates) // fault.fit)))
+            assert isinstance(job, Job)
+            self._again += map(_Attempt, job.divided(-(-len(job.replicates) // fault.fit)))
         except (BrokenExecutor, HostError) as error:
             if attempt.number == TRIES:
                 if isinstance(error, HostError):
                     raise
-                labels = f"{job.pairing.learner.label} against {job.pairing.adversary.label}"
-                raise HostError(f"a worker died {TRIES} times while playing {labels}") from error
+                raise HostError(f"a worker died {TRIES} times while playing {job.name}") from error
             self._again.append(_Attempt(job, attempt.number + 1))
         return None
 
@@ -116,7 +129,9 @@ def play_jobs(
     slight = total < WORTH_A_WORKER / 10 and all(isinstance(j.driver, InProcess) for j in jobs)
     alone = workers == 1 or len(jobs) == 1 or slight
     with closing(ThisProcess() if alone else Pool(workers)) as pool:
-        scheduler = Scheduler(pool, lambda played: progress(played, total) if progress else None)
+        scheduler = Scheduler[Job](
+            pool, lambda played: progress(played, total) if progress else None
+        )
         yield from scheduler.run(jobs)
 
 

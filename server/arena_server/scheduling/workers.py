@@ -3,16 +3,12 @@
 import os
 import signal
 import threading
-from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from multiprocessing import Pipe
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from arena_server.model.results import Result
-from arena_server.scheduling.job import Job
-
-JobProgress: TypeAlias = Callable[[int], None]
+from arena_server.scheduling.job import JobProgress
 
 T = TypeVar("T", covariant=True)
 
@@ -28,7 +24,7 @@ class Workers(Protocol):
     def count(self) -> int:
         """How many jobs can run at once."""
 
-    def submit(self, job: Job, progress: JobProgress) -> Future[list[Result]]:
+    def submit(self, job: Any, progress: JobProgress) -> Future[Any]:
         """Start `job`. If its worker dies, the future raises a `BrokenExecutor`."""
 
     def close(self) -> None:
@@ -38,8 +34,8 @@ class Workers(Protocol):
 class ThisProcess:
     count = 1
 
-    def submit(self, job: Job, progress: JobProgress) -> Future[list[Result]]:
-        future: Future[list[Result]] = Future()
+    def submit(self, job: Task[T], progress: JobProgress) -> Future[T]:
+        future: Future[T] = Future()
         try:
             future.set_result(job.run(progress))
         except Exception as error:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from arena_proto.needs import Settings
 from arena_proto.rules import ADVERSARY, LEARNER, Body, Memory, as_whole
-from arena_server.model.pairings import Pairing, Series
+from arena_server.model.pairings import Series
+from arena_server.model.refusals import check_counts
 from arena_server.referee.setup import new_key
-from arena_server.scheduling.job import Job
-from arena_server.scheduling.planner import Lineup, check_counts
+from arena_server.scheduling.planner import Planner, pair
 from arena_server.scheduling.scheduler import Progress, cores, play_jobs
 from arena_server.scheduling.trace import tracing
 from arena_server.seating.drivers import choose_driver
@@ -58,29 +58,18 @@ def play(
     )
     replicates = as_whole(replicates)
     check_counts(replicates=replicates, lanes=lanes, workers=workers)
-    driver = choose_driver(in_process, move_seconds)
-    learner_entry, learner_strategy = enter(LEARNER, learner, Path())
-    adversary_entry, adversary_strategy = enter(ADVERSARY, adversary, Path())
+    planner = Planner(choose_driver(in_process, move_seconds))
+    learners = planner.enter([enter(LEARNER, learner, Path())])
+    adversaries = planner.enter([enter(ADVERSARY, adversary, Path())])
     with tracing(Path(trace) if trace else None) as parts:
-        lineup = Lineup([learner_strategy, adversary_strategy], driver)
-        pairing = Pairing(
-            learner=learner_entry,
-            adversary=adversary_entry,
-            rules=lineup.rules(learner_entry, adversary_entry, settings),
-            key=new_key() if seed is None else str(seed),
-            replicates=replicates,
-        )
-        whole = Job(
-            pairing=pairing,
-            learner=learner_strategy,
-            adversary=adversary_strategy,
-            replicates=range(replicates),
-            driver=driver,
-            trace=parts,
-        )
+        planner.greet()
+        rules = planner.rules(settings, adversaries, learners)
+        key = new_key() if seed is None else str(seed)
+        [pairing] = pair(learners, adversaries, lambda *_: rules, key, replicates)
         workers = workers or cores()
         matches, tracebacks = [], Tracebacks()
-        for _, results in play_jobs(lineup.divide([whole], lanes, workers), workers, progress):
+        jobs = [planner.job(s, parts) for s in planner.streams([pairing], None, lanes, workers)]
+        for _, results in play_jobs(jobs, workers, progress):
             tracebacks.show(pairing, results)
             matches += results
     return Series(pairing, tuple(sorted(matches, key=lambda match: match.replicate)))

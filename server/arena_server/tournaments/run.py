@@ -7,20 +7,23 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from arena_proto.needs import Settings
+from arena_proto.rules import ADVERSARY, LEARNER, Rules
 from arena_server.config.bot_folders import check_apart, read_tournament
 from arena_server.config.file import GameSection, TournamentFile, read_toml
-from arena_server.model.pairings import Record
+from arena_server.model.pairings import Entry, Pairing, Record
+from arena_server.model.refusals import check_counts
 from arena_server.referee.setup import new_key
 from arena_server.sandbox import check_secret, open_sandbox
 from arena_server.scheduling.cluster import Cluster
 from arena_server.scheduling.job import Job
-from arena_server.scheduling.planner import check_counts
+from arena_server.scheduling.planner import Planner, pair
 from arena_server.scheduling.scheduler import Progress, Scheduler, cores, play_jobs
-from arena_server.seating.drivers import Driver, choose_driver
+from arena_server.seating.drivers import choose_driver
 from arena_server.store import Store
 from arena_server.store.database import FILE_NAME
 from arena_server.store.lock import InUse
-from arena_server.tournaments.plan import Plan, plan
+from arena_server.strategies.entries import enter_all
 from arena_server.tournaments.tracebacks import Tracebacks
 
 
@@ -66,8 +69,8 @@ def tournament(
             None if cluster is None else stack.enter_context(closing(Cluster(cluster, workers)))
         )
 
-        planned = plan(described, home, key, driver)
-        strategies = planned.lineup.strategies.values()
+        pairings = plan(planner := Planner(driver), described, home, key)
+        strategies = planner.strategies.values()
         check_apart([strategy for strategy in strategies if driver.confines(strategy)], hidden)
         if kept is None:  # Made only now, so that a mistaken file leaves no store.
             stack.enter_context((kept := Store(folder, create=True)).held())
@@ -79,17 +82,20 @@ def tournament(
             "move_seconds": move_seconds,
             "limits": described.limits.model_dump(),
             "sandbox": confining and confining.setting,
-            "arm_names": planned.lineup.arm_names,
+            "arm_names": planner.arm_names,
         }
         if described.seed is None:
             settings["own_key"] = key  # It outlasts any run with a seed.
-        kept.set_pairings(planned.pairings, strategies, settings)
+        kept.set_pairings(pairings, strategies, settings)
 
         workers = remote.count if remote else workers or cores()
-        jobs = planned.lineup.divide(_missing(planned, kept, driver, retry_faults), lanes, workers)
+        missing = kept.missing(pairings, retry_faults)
+        jobs = [planner.job(each) for each in planner.streams(pairings, missing, lanes, workers)]
         if remote:
             total = sum(job.rounds for job in jobs)
-            played = Scheduler(remote, lambda n: progress(n, total) if progress else None).run(jobs)
+            played = Scheduler[Job](remote, lambda n: progress(n, total) if progress else None).run(
+                jobs
+            )
         else:
             played = stack.enter_context(closing(play_jobs(jobs, workers, progress)))
         tracebacks = Tracebacks()
@@ -97,6 +103,22 @@ def tournament(
             kept.add(job.pairing, results, remote.environment(job) if remote else None)
             tracebacks.show(job.pairing, results)
         return kept.record()
+
+
+def plan(planner: Planner, file: TournamentFile, folder: Path, key: str) -> list[Pairing]:
+    """Every pairing of `file`, whose paths are relative to `folder`. All bad input shows here."""
+    learners = planner.enter(enter_all(LEARNER, file.listed(LEARNER), folder))
+    adversaries = planner.enter(enter_all(ADVERSARY, file.listed(ADVERSARY), folder))
+    points = list(file.game.points())
+    planner.greet()
+    pairings = []
+    for point, settings in points:
+
+        def rules(learner: Entry, adversary: Entry, settings: Settings = settings) -> Rules:
+            return planner.rules(settings, [adversary], [learner])
+
+        pairings += pair(learners, adversaries, rules, key, file.replicates, point)
+    return pairings
 
 
 def _describe(file: Path | None, home: Path, keys: dict[str, Any]) -> TournamentFile:
@@ -120,22 +142,3 @@ def _wants_sandbox(kind: str | None, described: TournamentFile, store: Store | N
     if kind is not None:
         return kind != "none"
     return "sandbox" in described.model_fields_set or bool(store and store.setting("sandbox"))
-
-
-def _missing(planned: Plan, store: Store, driver: Driver, retry_faults: bool) -> list[Job]:
-    """A job for each pairing that has matches still to play."""
-    strategies = planned.lineup.strategies
-    # Two labels for one strategy share their matches.
-    distinct = {pairing.id: pairing for pairing in planned.pairings}
-    missing = store.missing(distinct.values(), retry_faults)
-    return [
-        Job(
-            pairing=pairing,
-            learner=strategies[pairing.learner.strategy],
-            adversary=strategies[pairing.adversary.strategy],
-            replicates=missing[pairing.id],
-            driver=driver,
-        )
-        for pairing in distinct.values()
-        if missing[pairing.id]
-    ]

@@ -11,7 +11,7 @@ import pytest
 
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
-from arena_server.contest import closing, entrants, ladder, submissions
+from arena_server.contest import closing, entrants, ladder, postponed, submissions
 from arena_server.contest.phases import move_on, phase_of, stall_of
 from arena_server.sandbox import Sandbox, SandboxSection
 from arena_server.scheduling.workers import ThisProcess
@@ -22,8 +22,8 @@ from commands import wait_until
 from serving import learner
 
 
-class Table(InProcess):
-    """A host that calls `before` with each match's learner."""
+class Watched(InProcess):
+    """A driver that calls `before` with each match's learner."""
 
     before = None
 
@@ -39,14 +39,14 @@ def playing(store, terms, monkeypatch):
     store.set_pairings([], [strategy for _, strategy in house.values()], {})
     terms = terms.model_copy(update={"house": {seat: [e] for seat, (e, _) in house.items()}})
     monkeypatch.setattr(ladder, "Pool", lambda _: ThisProcess())
-    monkeypatch.setattr(ladder, "OverGrpc", lambda *_: Table())
-    monkeypatch.setattr(ladder, "_REST_SECONDS", 0.1)
+    monkeypatch.setattr(type(terms), "driver", lambda *_: Watched())
+    monkeypatch.setattr(postponed, "PAUSE_SECONDS", 0.1)
     monkeypatch.setattr(ladder, "_TICK_SECONDS", 0.02)
     monkeypatch.setattr("arena_server.contest.trials.TrialJob.run", lambda *_: ("passed", ""))
 
     @contextmanager
     def playing(before=lambda learner: None, sandbox=True, **changes):
-        monkeypatch.setattr(Table, "before", staticmethod(before))
+        monkeypatch.setattr(Watched, "before", staticmethod(before))
         confined = Sandbox("none", SandboxSection()) if sandbox else None
         running = ladder.Ladder(store, terms.model_copy(update=changes), confined, workers=1)
         thread = threading.Thread(target=running.run, args=[stop := threading.Event()])
@@ -146,7 +146,7 @@ def test_the_final_waits_for_a_version_whose_trial_the_host_failed_at(
 ):
     outcomes = []
     monkeypatch.setattr("arena_server.contest.trials.TrialJob.run", lambda *_: outcomes[0])
-    monkeypatch.setattr("arena_server.contest.trials._REST_SECONDS", 0.5)
+    monkeypatch.setattr(postponed, "PAUSE_SECONDS", 0.5)
     submissions.judge(store, send(0), "passed", "")
     last = send(1)
     with playing(deadline=datetime.now(UTC)):
@@ -190,7 +190,7 @@ def test_a_fault_of_the_house_is_an_error_in_the_log_and_an_entrants_is_not(
         faults = (Fault("learner", 0, "ZeroDivisionError", kind="exception"),)
         return [replace(result, faults=faults) for result in InProcess.play(*arguments)]
 
-    monkeypatch.setattr(Table, "play", at_fault)
+    monkeypatch.setattr(Watched, "play", at_fault)
     monkeypatch.setattr(ladder, "log", log := Mock())
     send(0)
     with playing() as running:

@@ -130,7 +130,7 @@ def test_a_bots_python_that_has_gone_is_the_hosts_failure_and_fails_no_trial(ter
     sandbox = Sandbox("bubblewrap", SandboxSection(python=str(tmp_path / "gone")))
     strategy = from_files("learner", {"bot.py": learner().encode()})
     with pytest.raises(HostError, match="no such program"):
-        TrialJob(strategy, Settings(), sandbox, terms.limits.clock).run(None)
+        TrialJob(None, strategy, Settings(), sandbox, terms.limits.clock).run(None)
 
 
 def test_a_mistyped_address_or_certificate_is_named(tmp_path):

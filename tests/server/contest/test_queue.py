@@ -2,8 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena_proto.rules import Rules
-from arena_server.contest.queue import Queue, slots
+from arena_server.contest.queue import Queue
 from arena_server.model.pairings import Entry, Pairing
+from arena_server.scheduling.planner import Planner
 
 RULES = Rules(arms=2, horizon=10, span=1, memory=0)
 
@@ -24,8 +25,8 @@ def pairing(learner, adversary, replicates=4):
 
 
 def filled(pairings, lanes=(), queue=None):
-    queue = Queue() if queue is None else queue
-    queue.fill(slots(pairings, {p.id: range(p.replicates) for p in pairings}, lanes))
+    queue = Queue(Planner(None, lanes)) if queue is None else queue
+    queue.fill(pairings, {p.id: range(p.replicates) for p in pairings})
     return queue
 
 
@@ -40,7 +41,9 @@ names = st.sampled_from(["house", "house 2", "ada", "bob", "cy"])
 def test_each_match_is_played_once_and_every_first_before_any_last(pairs, replicates):
     pairings = [pairing(*pair, replicates) for pair in sorted(pairs)]
     taken = drained(filled(pairings, lanes={"house", "house 2"}))
-    matches = [(slot.pairing.id, replicate) for slot in taken for replicate in slot.replicates]
+    matches = [
+        (stream.pairing.id, replicate) for stream in taken for replicate in stream.replicates
+    ]
     assert sorted(matches) == sorted((p.id, r) for p in pairings for r in range(replicates))
     order = [replicate for _, replicate in matches]
     assert order[: order.index(replicates - 1)].count(0) == len(pairings)
@@ -48,24 +51,24 @@ def test_each_match_is_played_once_and_every_first_before_any_last(pairs, replic
 
 def test_an_entrant_with_many_matches_gets_no_more_turns_than_one_with_few():
     many = [pairing("ada", f"house {i}") for i in range(10)]
-    taken = drained(filled([*many, pairing("bob", "house 0"), pairing("bob", "house 1")]))
-    assert [slot.owners for slot in taken[:8]] == [("ada",), ("bob",)] * 4
+    queue = filled([*many, pairing("bob", "house 0"), pairing("bob", "house 1")])
+    assert [queue.owners(stream) for stream in drained(queue)[:8]] == [("ada",), ("bob",)] * 4
 
 
 def test_a_new_version_does_not_win_its_entrant_an_earlier_turn():
     pairings = [pairing(name, "house") for name in ("ada", "bob", "cy")]
     queue = filled(pairings)
-    assert queue.take().owners == ("ada",)
+    assert queue.owners(queue.take()) == ("ada",)
     assert filled(pairings, queue=queue).places() == {"bob": 1, "cy": 2, "ada": 3}
 
 
 def test_a_match_of_two_entrants_leaves_the_queue_of_both():
     queue = filled([pairing("ada", "bob", replicates=1), pairing("cy", "house", replicates=1)])
-    assert queue.take().owners == ("ada", "bob")
+    assert queue.owners(queue.take()) == ("ada", "bob")
     assert (queue.places(), +queue.matches) == ({"cy": 1}, {"cy": 1})
 
 
 def test_only_the_house_plays_in_lanes():
     queue = filled([pairing("house", "house 2"), pairing("ada", "house 2")], {"house", "house 2"})
-    lanes = {(slot.owners, len(slot.replicates)) for slot in drained(queue)}
+    lanes = {(queue.owners(stream), len(stream.replicates)) for stream in drained(queue)}
     assert lanes == {((None,), 2), (("ada",), 1)}

@@ -139,7 +139,7 @@ def test_bots_and_tables_travel_by_content(cluster, tmp_path):
     expected = whole.run()
     shutil.rmtree(folder)
     with closing(Cluster(cluster.scheduler_address)) as workers:
-        played = [results[0] for _, results in Scheduler(workers).run(whole.in_streams(2))]
+        played = [results[0] for _, results in Scheduler(workers).run(whole.divided(2))]
     assert sorted(played, key=lambda result: result.replicate) == expected
     assert not any(result.faults for result in expected)
 
