@@ -149,7 +149,7 @@ def test_a_replay_with_another_score_names_lanes_and_play_in_process(store):
 
 
 def test_no_output_holds_a_contests_keys_until_it_is_closed(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("arena_server.tournaments.replay._host", lambda *_: InProcess())
+    monkeypatch.setattr(Terms, "driver", lambda *_: InProcess())
     folder = unpack("0.1.0", tmp_path) / "contest"
     store = Store(folder)
     terms = Terms.kept_in(store)
