@@ -18,7 +18,10 @@ import serving
 from arena_server.config.file import TournamentFile
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+DOCS = ROOT / "docs"
+PAGES = {"README": ROOT / "README.md"} | {
+    page.relative_to(DOCS).with_suffix("").as_posix(): page for page in sorted(DOCS.rglob("*.md"))
+}
 
 
 def blocks(page, *languages):
@@ -28,6 +31,12 @@ def blocks(page, *languages):
 
 def is_a_bot(code):
     return re.search(r"^class ", code, re.M) and "arena_server" not in code
+
+
+def saved_as(code):
+    """The file that a reader saves a block as, if its first line is a comment like `# mine.py`."""
+    named = re.match(r"# ([\w/-]+\.(?:py|toml))\n", code)
+    return named and named[1]
 
 
 # A reader starts a server in another terminal. This one is on free ports, with a small contest.
@@ -45,11 +54,12 @@ serve() {
 HOSTED = "serve --store course\nexport ARENA_TOKEN=$(arena invite ada --store course)\n"
 BEFORE = {
     "entering": HOSTED,
+    "tutorials/entrant": HOSTED,
     "web": HOSTED + "arena new learner mine\n",
     "sandbox": "mkdir handed-in\narena new learner handed-in/ann\n",
     "tables": r"printf 'day,a,b\n2030-01-01,3,4\n2030-01-02,5,2\n' > prices.csv" + "\n",
 }
-CONFINED = {"entering", "hosting", "sandbox", "web"}
+CONFINED = {"entering", "hosting", "sandbox", "tutorials/entrant", "tutorials/host", "web"}
 SCRIPTS = [p for p in PAGES if any(not is_a_bot(code) for _, code in blocks(p, "sh", "python"))]
 
 
@@ -69,6 +79,8 @@ def test_a_pages_commands_and_programs_run_in_order(page, tmp_path):
     for number, (language, code) in enumerate(blocks(page, "sh", "python", "toml")):
         if language == "sh":
             script += re.sub("^arena serve", "serve", code, flags=re.M)
+        elif file := saved_as(code):
+            script += f"cat > {file} <<'END_OF_FILE'\n{code}END_OF_FILE\n"
         elif language == "python" and not is_a_bot(code):
             (tmp_path / f"block_{number}.py").write_text(code, encoding="utf-8")
             script += f"python block_{number}.py\n"
