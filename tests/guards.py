@@ -269,7 +269,7 @@ class Guards:
         def unenterable(**fields):
             return replace(BotCommand(**fields), folder="/bot/bot.py")
 
-        monkeypatch.setattr("arena_server.sandbox.launcher.Cell", unenterable)
+        monkeypatch.setattr("arena_server.sandbox.launcher.BotCommand", unenterable)
         with pytest.raises(HostError, match="cannot start a bot"):
             OverGrpc(sandbox).greet([script("pass")])
 

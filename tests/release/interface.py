@@ -116,16 +116,12 @@ def _members(subject: str, cls: type) -> Facts:
     if dataclasses.is_dataclass(cls):
         for field in dataclasses.fields(cls):
             for held in (field.type, *typing.get_args(field.type)):
-                if dataclasses.is_dataclass(held) and not _is_public(held):
+                if dataclasses.is_dataclass(held):
                     yield from _members(f"{subject}.{field.name}", held)
 
 
 def _is_ours(cls: type) -> bool:
     return cls.__module__.startswith("arena_")
-
-
-def _is_public(cls: type) -> bool:
-    return any(cls.__name__ in importlib.import_module(name).__all__ for name in MODULES)
 
 
 def _parameters(subject: str, function: Any) -> Facts:

@@ -41,7 +41,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class PlottedCurve:
-    """A meeting's curve as SVG `points` in a square of 1000. The hardest meetings get a `pen`."""
+    """A series' curve as SVG `points` in a square of 1000. The hardest opponents get a `pen`."""
 
     series: PublicSeries
     points: str | None

@@ -82,7 +82,7 @@ def test_the_bounds_are_those_worked_from_the_theorems():
     assert theorem_3.lower_bound(8, 10**6) == pytest.approx(20_000 / (1536 * 13.81551))
 
 
-@pytest.mark.parametrize(("base", "verdict"), [("exp3", HOLDS), ("uniform", FAILS)])
+@pytest.mark.parametrize(("base", "judgement"), [("exp3", HOLDS), ("uniform", FAILS)])
 def test_theorem_2_fails_over_a_base_that_does_not_learn(run, base, judgement):
     bound = run("bound", learners=f"minibatch({base})", horizon=10_000, span=2, memory=0)
     batches = f"minibatch({base}, batch=sweep(1, 6, 1000))"
@@ -104,7 +104,7 @@ def corollary_1(run, wrapped, plain, gap="0.1", horizon=LONG):
 
 
 @pytest.mark.parametrize(
-    ("wrapped", "plain", "verdict"), [(0.67, 1, HOLDS), (1, 0.67, FAILS), (0.5, 0.9, FAILS)]
+    ("wrapped", "plain", "judgement"), [(0.67, 1, HOLDS), (1, 0.67, FAILS), (0.5, 0.9, FAILS)]
 )
 def test_corollary_1_fails_on_an_exponent_too_high_or_too_low(run, wrapped, plain, judgement):
     assert corollary_1(run, wrapped, plain) == [judgement, judgement, NO_VERDICT]
@@ -214,7 +214,7 @@ def test_a_learner_that_crashes_does_not_pass_for_one_with_linear_regret(run):
 
 
 @pytest.mark.parametrize(
-    ("fit", "verdict"),
+    ("fit", "judgement"),
     [
         (Fit(0.7, 1, Interval(0.61, 0.77)), HOLDS),
         (Fit(0.7, 1, Interval(0.61, 0.79)), FAILS),

@@ -18,7 +18,7 @@ def copy(folder, name, *changes):
 
 
 @pytest.mark.parametrize(
-    ("adversary", "status", "verdict"), [("parity", 0, "holds"), ("bernoulli", 1, "fails")]
+    ("adversary", "status", "judgement"), [("parity", 0, "holds"), ("bernoulli", 1, "fails")]
 )
 def test_a_claim_is_printed_and_drawn_and_sets_the_exit_status(
     tmp_path, adversary, status, judgement

@@ -47,7 +47,7 @@ def dask(workers, **options):
     with distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
-        driver="127.0.0.1",
+        host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         **options,

@@ -35,6 +35,7 @@ def test_a_dead_worker_leaves_no_descriptor_or_thread():
         wait_until(lambda: no_more_than(with_one_worker), 10)
 
         os.kill(second, signal.SIGKILL)
-        wait_until(lambda: not psutil.pid_exists(second))
+        # The executor's threads end once it has seen the death.
+        wait_until(lambda: threading.active_count() < with_one_worker[1])
         assert pool.submit(Task(), print).result() != second
         wait_until(lambda: no_more_than(with_one_worker), 10)

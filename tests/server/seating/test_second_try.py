@@ -9,7 +9,7 @@ import arena_server
 from arena_clients.building import learner_bot
 from arena_clients.connection import Address, Ticket, take_seat
 from arena_clients.gymnasium import ArenaEnv
-from arena_proto.errors import InputError
+from arena_proto.errors import HostError
 from arena_proto.rules import Rules
 from arena_proto.spec import parse
 from arena_server.config.contest import LimitsSection
@@ -37,11 +37,12 @@ def in_process(spec):
 
 def in_an_environment(spec):
     env = ArenaEnv(arena_server.LocalReferee(spec, horizon=4, span=1))
+    env.reset(seed=1)
     try:
-        env.reset(seed=1)
-    except (InputError, RuntimeError):
+        return -sum(env.step(0)[1] for _ in range(4))
+    except HostError as error:
+        assert "did not finish its baseline" in str(error)
         return None
-    return -sum(env.step(0)[1] for _ in range(4))
 
 
 def in_practice(spec):
