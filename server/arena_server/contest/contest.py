@@ -27,8 +27,8 @@ from arena_server.store import Store
 
 log = structlog.get_logger()
 
-_BOARD_SECONDS = 0.25
-_BOARD_SHARE = 0.1
+_LEADERBOARD_SECONDS = 0.25
+_LEADERBOARD_SHARE = 0.1
 """Of one core, for standings, however large the contest."""
 
 
@@ -108,8 +108,8 @@ class Contest:
         closed = self.leaderboard.phase == "closed"
         return {"ladder": self.terms.key, "final": self.terms.final_key} if closed else {}
 
-    def profile(self, seat: Seat, label: str) -> PublicEntry:
-        return self._snapshot.profile(seat, label)
+    def entry(self, seat: Seat, label: str) -> PublicEntry:
+        return self._snapshot.entry(seat, label)
 
     def identify(self, token: str) -> str:
         """The name of the token's entrant, which the calls below take on trust."""
@@ -151,7 +151,7 @@ class Contest:
 
     @contextmanager
     def playing(self) -> Iterator[None]:
-        """Play trials and matches, and keep the board current, for the length of the block."""
+        """Play trials and matches, and keep the leaderboard current, until the block ends."""
         stop = threading.Event()
         work = self._ladder.run, self._follow
         threads = [threading.Thread(target=each, args=[stop]) for each in work]
@@ -171,7 +171,7 @@ class Contest:
         self._upload_threads.shutdown()
 
     def _follow(self, stop: threading.Event) -> None:
-        pause = _BOARD_SECONDS
+        pause = _LEADERBOARD_SECONDS
         while not stop.wait(pause):
             began, revision = time.thread_time(), self._ladder.revision
             if revision != self.leaderboard.revision:
@@ -179,4 +179,4 @@ class Contest:
                     self._snapshot = Snapshot.of(self.store, revision)
                 except Exception:
                     log.exception("standings not computed")
-            pause = max(_BOARD_SECONDS, (time.thread_time() - began) / _BOARD_SHARE)
+            pause = max(_LEADERBOARD_SECONDS, (time.thread_time() - began) / _LEADERBOARD_SHARE)

@@ -49,7 +49,7 @@ class Intake:
     def __init__(self, store: Store, terms: Terms, driver: Driver) -> None:
         self._store, self._terms, self._driver = store, terms, driver
         self._lock = threading.Condition()
-        self._lines: dict[str, list[object]] = {}  # Each entrant's uploads, oldest first.
+        self._waiting: dict[str, list[object]] = {}  # Each entrant's uploads, oldest first.
         self._refused: dict[str, list[datetime]] = {}  # When each entrant's loads came to nothing.
         self._loads, self._readings = threading.Semaphore(LOADS_AT_ONCE), threading.Semaphore()
         self._pool: Pool | None = Pool(LOADS_AT_ONCE + 1)
@@ -57,7 +57,7 @@ class Intake:
     def busy(self) -> bool:
         """Whether an upload has arrived that is not yet kept or refused. The final waits for it."""
         with self._lock:
-            return any(self._lines.values())
+            return any(self._waiting.values())
 
     def submit(
         self, entrant: str, file_name: str, content: bytes, seat: Seat | None, main: str | None
@@ -87,19 +87,19 @@ class Intake:
         """Wait for the entrant's earlier uploads. Gives the time of arrival, and if it was open."""
         place = object()
         with self._lock:
-            if len(line := self._lines.setdefault(entrant, [])) >= WAITING_PER_ENTRANT:
+            if len(waiting := self._waiting.setdefault(entrant, [])) >= WAITING_PER_ENTRANT:
                 raise OverLimit(f"you have {WAITING_PER_ENTRANT} uploads waiting to be loaded")
-            line.append(place)
+            waiting.append(place)
             now = datetime.now(UTC)
         try:
             # Read only now that the final would wait for this upload.
             was_open = phase_of(self._store) == "open"
             with self._lock:
-                self._lock.wait_for(lambda: line[0] is place)
+                self._lock.wait_for(lambda: waiting[0] is place)
             yield now, was_open
         finally:
             with self._lock:
-                line.remove(place)
+                waiting.remove(place)
                 self._lock.notify_all()
 
     def _find_seat(self, entrant: str, bots: Sequence[Strategy], now: datetime) -> Seat:

@@ -139,7 +139,7 @@ class Ladder:
         if phase == "open" and deadline and datetime.now(UTC) >= deadline:
             following = "closing"
         elif phase == "closing" and not self._arriving() and not submissions.awaiting_trial(store):
-            # The plan first, so that the store never calls the ladder's matches the final's.
+            # The pairings first, so that the store never calls the ladder's matches the final's.
             self._plan("final")
             following = "final"
         elif phase == "final" == self._queued_phase and not (self._stale or self._left):

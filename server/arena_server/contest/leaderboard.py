@@ -62,7 +62,7 @@ class PublicFaults:
 class PublicSeries:
     """An entry's matches with one opponent.
 
-    `curve` is their mean policy regret at each of the profile's `rounds`. Before the close it is
+    `curve` is their mean policy regret at each of the entry's `rounds`. Before the close it is
     None unless all are played, and are at least two.
     """
 
@@ -86,7 +86,7 @@ class PublicEntry:
 
 @dataclass(frozen=True, kw_only=True)
 class Leaderboard:
-    """The standings at one moment, best first. A later board has a higher `revision`.
+    """The standings at one moment, best first. A later leaderboard has a higher `revision`.
 
     `cells` is keyed by a learner's and an adversary's label, and lacks those who do not meet.
     `versions` is keyed by seat and label. `notes` explain the marks that these standings use.
@@ -102,16 +102,16 @@ class Leaderboard:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A board, with the secret pairings from which its entries' profiles are read."""
+    """A leaderboard, with the secret pairings from which each entry's own page is read."""
 
     leaderboard: Leaderboard
     store: Store
     pairings: Mapping[tuple[str, str], Pairing] = field(repr=False)
-    profiles: dict[tuple[Seat, str], PublicEntry] = field(default_factory=dict)
+    entries: dict[tuple[Seat, str], PublicEntry] = field(default_factory=dict)
 
     @classmethod
     def of(cls, store: Store, revision: int) -> "Snapshot":
-        # The phase is read first, so that a board never claims to be later than its figures.
+        # The phase is read first, so that a leaderboard never claims to be later than its figures.
         phase, record = phase_of(store), store.record(curves=False)
         [table] = standings(Record(record.name, [_without_specs(each) for each in record.played]))
         passed = submissions.listed(store, trial="passed")
@@ -136,12 +136,12 @@ class Snapshot:
             leaderboard, store, {labels: p.pairing for labels, p in table.matrix.played.items()}
         )
 
-    def profile(self, seat: Seat, label: str) -> PublicEntry:
-        if (seat, label) not in self.profiles:
-            self.profiles[seat, label] = self._profile(seat, label)
-        return self.profiles[seat, label]
+    def entry(self, seat: Seat, label: str) -> PublicEntry:
+        if (seat, label) not in self.entries:
+            self.entries[seat, label] = self._entry(seat, label)
+        return self.entries[seat, label]
 
-    def _profile(self, seat: Seat, label: str) -> PublicEntry:
+    def _entry(self, seat: Seat, label: str) -> PublicEntry:
         leaderboard = self.leaderboard
         standing = next((s for s in leaderboard.seats[seat] if s.entry.label == label), None)
         if standing is None:

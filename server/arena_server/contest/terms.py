@@ -21,7 +21,7 @@ SEATS: tuple[Seat, Seat] = (LEARNER, ADVERSARY)
 
 
 class Terms(BaseModel):
-    """`house` holds the ranked house entries of each seat, and `practice` the sparring partners.
+    """`house` holds the ranked house entries of each seat, and `practice` those to practise on.
 
     `lanes` are the house's strategies that can play several lanes on a stream.
     """

@@ -1,4 +1,4 @@
-"""The store: one SQLite file that holds a tournament's plan, its strategies and its matches."""
+"""The store: one SQLite file that holds a tournament's pairings, its strategies and its matches."""
 
 from arena_server.store.store import Store
 

@@ -127,7 +127,7 @@ class Store:
             ]
 
     def match(self, name: str) -> tuple[Pairing, Result]:
-        """The match called `name`, whether or not it is still in the plan."""
+        """The match called `name`, whether or not it is still in the tournament."""
         id, _, replicate = printable(name.strip()).partition("-")
         with self.database.reading() as db:
             row = db.execute(
@@ -162,7 +162,7 @@ class Store:
 
 def _listed_pairings(db: sqlite3.Connection) -> list[Pairing]:
     planned = [text for (text,) in db.execute("SELECT pairing FROM plan ORDER BY position")]
-    with decoding("the plan"):
+    with decoding("the list of pairings"):
         pairings = list(map(rows.load_pairing, planned))
         # `set_pairings` wrote each twice, so damage shows even where it leaves valid JSON.
         query = "SELECT 1 FROM pairings WHERE id = ? AND pairing = ?"

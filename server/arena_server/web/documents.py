@@ -54,11 +54,11 @@ def matrix(leaderboard: Leaderboard) -> Document:
     }
 
 
-def entry(profile: PublicEntry) -> Document:
+def entry(entry: PublicEntry) -> Document:
     return {
-        "seat": profile.seat,
-        **_standing(profile.standing, profile.version),
-        "rounds": profile.rounds,
+        "seat": entry.seat,
+        **_standing(entry.standing, entry.version),
+        "rounds": entry.rounds,
         "opponents": [
             {
                 "label": series.opponent,
@@ -67,7 +67,7 @@ def entry(profile: PublicEntry) -> Document:
                 "curve": series.curve,
                 "reasons": list(map(asdict, series.faults)),
             }
-            for series in profile.series
+            for series in entry.series
         ],
     }
 

@@ -55,17 +55,17 @@ class CurveChart:
     lines: Sequence[PlottedCurve]
 
 
-def chart(profile: PublicEntry) -> CurveChart:
+def chart(entry: PublicEntry) -> CurveChart:
     """An entry's curves, with the opponent that is worst for it first."""
-    sign = -1 if profile.seat == "learner" else 1
+    sign = -1 if entry.seat == "learner" else 1
 
     def order(series: PublicSeries) -> tuple[bool, float]:
         return series.cell.mean is None, sign * (series.cell.mean or 0.0)
 
-    curves = [series.curve for series in profile.series if series.curve]
-    rounds = Axis(0, profile.rounds[-1])
+    curves = [series.curve for series in entry.series if series.curve]
+    rounds = Axis(0, entry.rounds[-1])
     regret = Axis.over(end(curve) for curve in curves for end in (min, max))
-    across = [round(1000 * rounds.share(each)) for each in (0, *profile.rounds)]
+    across = [round(1000 * rounds.share(each)) for each in (0, *entry.rounds)]
     scale = 1000 / (regret.high - regret.low)
 
     def line(series: PublicSeries) -> PlottedCurve:
@@ -76,7 +76,7 @@ def chart(profile: PublicEntry) -> CurveChart:
         return PlottedCurve(series, points, next(pens, None))
 
     pens = iter(range(1, PENS + 1))
-    return CurveChart(rounds, regret, [line(each) for each in sorted(profile.series, key=order)])
+    return CurveChart(rounds, regret, [line(each) for each in sorted(entry.series, key=order)])
 
 
 def score_axis(places: Sequence[Standing]) -> Axis:

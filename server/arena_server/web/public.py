@@ -46,7 +46,7 @@ def pages(contest: Contest) -> APIRouter:
             _known(leaderboard, seat, label),
             (leaderboard.revision, backlog),
             lambda: render(
-                "entry", about, leaderboard, profile=contest.profile(seat, label), backlog=backlog
+                "entry", about, leaderboard, entry=contest.entry(seat, label), backlog=backlog
             ),
         )
 
@@ -97,7 +97,7 @@ def data(contest: Contest) -> APIRouter:
             request,
             key,
             leaderboard.revision,
-            lambda: documents.entry(contest.profile(seat, label)),
+            lambda: documents.entry(contest.entry(seat, label)),
         )
 
     @router.get("/rules")

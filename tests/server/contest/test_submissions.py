@@ -94,7 +94,7 @@ def test_the_public_sees_no_key_spec_single_curve_or_bots_words_before_the_close
 ):
     def public():
         snapshot = Snapshot.of(store, revision=0)
-        profile = snapshot.profile("learner", "ada")
+        profile = snapshot.entry("learner", "ada")
         return repr(snapshot.leaderboard) + repr(profile), profile.series[0]
 
     send("l")
