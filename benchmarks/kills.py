@@ -25,12 +25,14 @@ from arena_clients import entering
 from arena_clients.remote import Remote
 from arena_proto.errors import HostError
 from arena_proto.rules import Seat
-from arena_server.contest import entrants, submissions
-from arena_server.contest.closing import terms_of
-from arena_server.contest.grading import grade_rows
+from arena_server.contest import enrolment, submissions
 from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import move_on, phase_of
+from arena_server.contest.terms import terms_of
+from arena_server.grading.exports import standing_rows
+from arena_server.grading.grades import grade_rows
 from arena_server.report.export import curve_rows, match_rows
+from arena_server.standings import standings
 from arena_server.store import Store
 
 CONTEST = """
@@ -88,7 +90,7 @@ class Run:
         self.file, self.log = folder / "contest.toml", folder / "log"
         self.file.write_text(CONTEST.format(replicates=math.ceil(steps / (1 + len(classmates)))))
         names = {upload.entrant for upload in self.uploads}
-        self.tokens = {name: entrants.invite(self.store, name) for name in sorted(names)}
+        self.tokens = {name: enrolment.invite(self.store, name).token for name in sorted(names)}
         self.outcome: dict[str, Any] = {}
         self.killed: Counter[str] = Counter()
         self._acknowledged = 0
@@ -117,7 +119,7 @@ class Run:
         if phase == "trials":
             ended = sum(each.trial != "pending" for each in submissions.listed(self.store))
             return len(self.uploads) - ended
-        planned = pairings(terms_of(self.store), submissions.standing(self.store), phase == "final")
+        planned = pairings(terms_of(self.store), submissions.standing(self.store), phase)
         entered = [each for each in planned if each.learner.entrant or each.adversary.entrant]
         return sum(map(len, self.store.missing(entered, retry_faults=False).values()))
 
@@ -153,11 +155,11 @@ class Run:
                 for each in submissions.listed(self.store)
             ]
             return
-        self._wait(lambda: not any(row["provisional"] for row in grade_rows(self.store)))
+        self._wait(lambda: not any(row.get("provisional") for row in self._grades()))
         self._wait(lambda: phase_of(self.store) in ("open", "closed"))
         record = self.store.record()
         self.outcome[f"scores of the {phase}"] = [*match_rows(record), *curve_rows(record)]
-        grades = [row | {"submitted": None} for row in grade_rows(self.store)]
+        grades = [row | {"submitted": None} for row in self._grades()]
         self.outcome[f"grades after the {phase}"] = grades
 
     def kill(self, uploading: float | None) -> None:
@@ -182,6 +184,10 @@ class Run:
             kept = {name for (name,) in db.execute("SELECT pairing||'-'||replicate FROM matches")}
             yield from (f"{match} was played, and then lost" for match in played.keys() - kept)
             yield from (text for (text,) in db.execute("PRAGMA integrity_check") if text != "ok")
+
+    def _grades(self) -> list[dict[str, Any]]:
+        [table] = standings(self.store.record(curves=False))
+        return [*standing_rows(self.store, table), *grade_rows(self.store, table, None)]
 
     def _queue_is_short(self) -> bool:
         """Two trials wait, so that one is under way at any moment."""

@@ -1,6 +1,6 @@
 """A contest's store, filled with entrants and with results written by hand."""
 
-from arena_server.contest import entrants, submissions
+from arena_server.contest import enrolment, submissions
 from arena_server.contest.opening import open_contest
 from arena_server.contest.pairings import pairings
 from records import result
@@ -24,7 +24,7 @@ def enrol(folder, contest, names):
     with open_contest(folder / "contest.toml", folder / "store", "none", workers=1) as begun:
         store = begun.store
         with store.database.kept_open():
-            tokens = {name: entrants.invite(store, name) for name in names}
+            tokens = {name: enrolment.invite(store, name).token for name in names}
             for number, name in enumerate(names):
                 for seat, source in (("learner", learner), ("adversary", adversary)):
                     sent = begun.submit(name, "bot.py", source(top=f"# {number}").encode(), seat)
@@ -37,7 +37,9 @@ def score(folder, special=None, final=False):
     with open_contest(None, folder / "store", "none", workers=1) as contest:
         store, terms = contest.store, contest.terms
         with store.database.kept_open():
-            for n, pairing in enumerate(pairings(terms, submissions.standing(store), final)):
+            for n, pairing in enumerate(
+                pairings(terms, submissions.standing(store), "final" if final else "open")
+            ):
                 horizon, replicates = pairing.rules.horizon, range(pairing.replicates)
                 usual = [result(r, 10.0 + n + r, horizon=horizon) for r in replicates]
                 labels = pairing.learner.label, pairing.adversary.label

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arena_clients import entering
 from arena_clients.remote import Remote
-from arena_server.contest import entrants
+from arena_server.contest import enrolment
 from arena_server.store import Store
 from commands import ARENA, wait_until
 
@@ -88,7 +88,7 @@ class Server:
 
     def remote(self, name=None):
         """The server as a newly invited entrant reaches it, or as a stranger does."""
-        return Remote.at(self.address, name and entrants.invite(Store(self.store), name))
+        return Remote.at(self.address, name and enrolment.invite(Store(self.store), name).token)
 
     def settled(self, entries):
         """The leaderboard, once it has so many `entries` and all their matches."""

@@ -8,7 +8,7 @@ from arena_proto.bandit_arena.v1 import contest_pb2 as pb
 from arena_proto.bandit_arena.v1.contest_pb2_grpc import ContestServiceStub
 from arena_proto.rules import Seat
 
-__all__ = ["leaderboard", "status", "submission", "submit", "verdict"]
+__all__ = ["faults", "leaderboard", "status", "submission", "submit", "verdict"]
 
 _PIECE_BYTES = 2**20
 _POLL_SECONDS = 0.5
@@ -52,4 +52,13 @@ def status(remote: Remote) -> pb.GetStatusResponse:
 def leaderboard(remote: Remote) -> pb.GetLeaderboardResponse:
     with remote.calling() as channel:
         request = pb.GetLeaderboardRequest()
-        return ContestServiceStub(channel).GetLeaderboard(request, timeout=CALL_SECONDS)
+        return ContestServiceStub(channel).GetLeaderboard(
+            request, metadata=remote.metadata, timeout=CALL_SECONDS
+        )
+
+
+def faults(remote: Remote) -> pb.GetFaultsResponse:
+    with remote.calling() as channel:
+        return ContestServiceStub(channel).GetFaults(
+            pb.GetFaultsRequest(), metadata=remote.metadata, timeout=CALL_SECONDS
+        )

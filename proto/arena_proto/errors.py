@@ -52,4 +52,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
     choices = sorted(known)
     if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
         return f'did you mean "{nearest[0]}"?'
+    if len(choices) > 100:
+        return f"there are {len(choices):,} to choose from"
     return f"the choices are {', '.join(choices)}" if choices else "there are none"

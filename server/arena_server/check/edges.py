@@ -7,11 +7,11 @@ from arena_proto.needs import Needs, Range, Settings
 from arena_proto.rules import LEARNER, UNBOUNDED, Rules, Seat
 from arena_server.check import advice
 
-BRIEF_ROUNDS = 1_000
 MOST_ROUNDS = 1_000_000  # Every round is kept, to be compared.
 
 
-def main_rules(seat: Seat, needs: Needs, settings: Settings, brief: bool) -> Rules:
+def main_rules(seat: Seat, needs: Needs, settings: Settings, brief: int | None) -> Rules:
+    """`brief` is the rounds of a brief check."""
     if seat == LEARNER:
         # A longer span than the usual one makes larger sums.
         needs &= Needs(span=Range(usual=4))
@@ -20,7 +20,7 @@ def main_rules(seat: Seat, needs: Needs, settings: Settings, brief: bool) -> Rul
     if brief:
         # The audit must outlast the memory many times.
         audited = 0 if seat == LEARNER or rules.memory == UNBOUNDED else 20 * rules.window
-        horizon = min(horizon, max(BRIEF_ROUNDS, audited))
+        horizon = min(horizon, max(brief, audited))
     return replace(rules, horizon=_nearest(needs.horizon, horizon))
 
 

@@ -23,6 +23,7 @@ from arena_server.strategies import Strategy
 
 START, MATCH, CLOCK, SUMS = "starting", "a whole match", "the clock", "sums above 1"
 SEED, LANES, CALLS, MEMORY = "the same seed", "lanes", "calls to observe", "bounded memory"
+HORIZON = "the whole horizon"
 
 _CALM = 1  # The variant of a learner's partner that delays nothing.
 _FEWEST_LANES, _MOST_LANES, _LANE_CALLS = 3, 64, 250_000
@@ -37,14 +38,14 @@ def check(
     settings: Settings,
     driver: Driver,
     *,
-    brief: bool = False,
+    brief: int | None = None,
     seed: str | None = None,
     hello: Hello | None = None,
 ) -> Verdict:
     """Try `strategy` under the rules that `settings` fix, and at the edges of the others.
 
-    A `brief` check plays two short matches, on one lane. `hello` saves starting the bot to hear
-    it again. Raises an `InputError` if the bot cannot be built, or its needs refuse the rules.
+    A `brief` check plays two matches of that many rounds, on one lane. `hello` saves starting the
+    bot again. Raises an `InputError` if the bot cannot be built, or its needs refuse the rules.
     """
     checked = CheckedBot(strategy, driver, new_key() if seed is None else seed)
     hello = hello or driver.greet([strategy])[0]
@@ -52,7 +53,7 @@ def check(
 
 
 def _probes(
-    checked: CheckedBot, hello: Hello, settings: Settings, brief: bool
+    checked: CheckedBot, hello: Hello, settings: Settings, brief: int | None
 ) -> Iterator[Finding]:
     seat, needs = checked.strategy.seat, hello.needs
     if failure := hello.failure:
@@ -69,6 +70,9 @@ def _probes(
         yield _blame(checked, first)
         return
     yield _played(MATCH, first)
+    if settings.horizon and rules.horizon < settings.horizon:
+        part = f"only {rules.horizon:,} of the {settings.horizon:,} rounds were played"
+        yield Finding(HORIZON, "untried", f"{part}, so a later fault would not show here")
     yield Finding(CLOCK, "passed", f"{first.seconds:.1f} s, with both bots' start and the referee")
     lanes = _lane_count(checked, first) if hello.lanes and not brief else 1
     if seat == LEARNER:

@@ -13,7 +13,9 @@ from arena_server.cli import (
     demo,
     doctor,
     hosting,
+    judging,
     listing,
+    people,
     play,
     reproduce,
     results,
@@ -38,7 +40,7 @@ app.command()(results.export)
 app.command()(results.replay)
 app.command("list")(listing.list_built_ins)
 app.command()(doctor.doctor)
-for area in (workbench, reproduce, hosting, backup):
+for area in (workbench, reproduce, hosting, people, judging, backup):
     app.add_typer(area.commands)
 
 BAD_INPUT, HOST_FAILURE = 2, 3

@@ -61,6 +61,9 @@ def status(
         Seat | None, typer.Option(help="Print the trial log of your bot in this seat.")
     ] = None,
     version: Annotated[int | None, options.count("With --log.  [default: the latest]")] = None,
+    faults: Annotated[
+        bool, typer.Option("--faults", help="After the final, print your bots' ranked faults.")
+    ] = False,
     token: remote.Token = None,
     tls: remote.Tls = False,
     tls_roots: remote.TlsRoots = None,
@@ -75,6 +78,9 @@ def status(
     if version and not log:
         raise InputError("--version goes with --log learner, or --log adversary")
     arena = remote.reach(server, token, tls, tls_roots)
+    if faults:
+        leaderboard.print_faults(entering.faults(arena))
+        return
     own = entering.status(arena) if arena.token or log else None
     if own and log:
         versions = [each.version for each in own.submissions if each.seat == log]

@@ -1,21 +1,17 @@
-"""The host's commands: `arena serve`, `invite`, `revoke` and `close`."""
+"""`arena serve`, with the commands that call a server."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from arena_server.cli import connect, entering, options
-from arena_server.cli.progress import showing_progress
 
 commands = typer.Typer()
 commands.command()(connect.connect)
 commands.command()(entering.submit)
 commands.command()(entering.status)
 
-Folder = Annotated[Path, typer.Option("--store", metavar="DIR", help="The contest's store.")]
-Name = Annotated[str, typer.Argument(metavar="NAME", help="As the leaderboard shows it.")]
 ContestFile = Annotated[
     Path | None,
     typer.Argument(
@@ -33,7 +29,7 @@ SandboxName = Annotated[
 
 @commands.command()
 def serve(
-    store: Folder,
+    store: options.ContestStore,
     file: ContestFile = None,
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="Where bots and `arena` connect.")
@@ -71,65 +67,3 @@ def serve(
     start_logging()
     with open_contest(file, store, sandbox, workers) as contest:
         asyncio.run(server.serve(contest, site, announce))
-
-
-@commands.command()
-def invite(name: Name, store: Folder) -> None:
-    """Print a token for an entrant. For a name that has one, it replaces the old."""
-    from arena_server.contest import entrants
-    from arena_server.store import Store
-    from arena_server.store.database import FILE_NAME
-
-    if not (store / FILE_NAME).exists():
-        print(f"Making a new store in {store}.", file=sys.stderr)
-    print(entrants.invite(Store(store, create=True), name))
-
-
-@commands.command()
-def revoke(
-    name: Name,
-    store: Folder,
-    withdraw: Annotated[
-        bool, typer.Option("--withdraw", help="Also take their entries out of the standings.")
-    ] = False,
-) -> None:
-    """End an entrant's token. Their entries stay in the standings."""
-    from arena_server.contest import entrants
-    from arena_server.store import Store
-
-    entrants.revoke(Store(store), name, withdraw)
-
-
-@commands.command()
-def close(
-    store: Folder,
-    workers: options.Workers = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
-) -> None:
-    """End submissions for good, play the final on fresh seeds, and reveal the keys."""
-    import logging
-
-    from rich.console import Console
-
-    from arena_server.cli.standings import print_standings
-    from arena_server.contest import closing
-    from arena_server.contest.phases import phase_of
-    from arena_server.model.refusals import check_counts
-    from arena_server.scheduling.scheduler import cores
-    from arena_server.serve.logs import start_logging
-    from arena_server.store import Store
-
-    check_counts(workers=workers)
-    kept = Store(store)
-    terms = closing.terms_of(kept)
-    if sys.stdin.isatty() and not yes and phase_of(kept) == "open":
-        typer.confirm("A closed contest cannot be opened again. Close it?", abort=True, err=True)
-    start_logging(logging.WARNING)
-    try:
-        with showing_progress() as progress:
-            closing.close(kept, workers or cores(), progress)
-    except KeyboardInterrupt:
-        print("Stopped. A server, or the same command, finishes the final.", file=sys.stderr)
-        raise
-    print_standings(kept.record(curves=False), Console())
-    print(f"The ladder's key is {terms.key}\nThe final's key is {terms.final_key}")

@@ -18,6 +18,7 @@ _PHASES = {
     pb.PHASE_FINAL: "Playing the final",
     pb.PHASE_CLOSED: "Closed; these are the final standings",
 }
+_EXTENDED = "Closed to submissions. The final waits for an extension to end."
 _TRIALS = {
     pb.TRIAL_PENDING: "pending",
     pb.TRIAL_PASSED: "passed",
@@ -37,7 +38,7 @@ def print_contest(
     until = f" until {leaderboard.deadline}" if is_open and leaderboard.deadline else ""
     lines = [
         f"{leaderboard.name}: {settings(offer.rules.to_dict())}",
-        f"{_PHASES[leaderboard.phase]}{until}.",
+        _EXTENDED if leaderboard.extended else f"{_PHASES[leaderboard.phase]}{until}.",
         f"{counted(leaderboard.matches_played, 'match', 'matches')} played, "
         f"{leaderboard.matches_left:,} left.",
     ]
@@ -46,6 +47,9 @@ def print_contest(
     if is_open and leaderboard.HasField("final_seconds"):
         lines[-1] += f" A final would take {duration(leaderboard.final_seconds)}."
     lines.append(f"Key hash: {leaderboard.key_hash}")
+    if leaderboard.final_hash:
+        lines.append(f"Hash of the final's hidden entries: {leaderboard.final_hash}")
+    lines += [f"Hidden {e.seat} {e.label}: {e.spec}" for e in leaderboard.final_entries]
     if leaderboard.final_key:
         lines += [
             f"Ladder's key: {leaderboard.ladder_key}",
@@ -56,6 +60,8 @@ def print_contest(
     print_log("\n".join(map(printable, lines)))
     for seat, score in ((LEARNER, "Worst"), (ADVERSARY, "Forced")):
         table = _table("#", seat.capitalize(), score, "95% interval", "Matches", "Faults")
+        if seat == ADVERSARY:
+            table.add_column("Decides")
         for column in table.columns[2:]:
             column.justify = "right"
         for place in (each for each in leaderboard.standings if each.seat == seat):
@@ -66,16 +72,34 @@ def print_contest(
 def print_entrant(own: pb.GetStatusResponse) -> None:
     print(f"\nYou are {printable(own.entrant)}.")
     if own.submissions:
-        playing = {s.seat: s for s in own.submissions if s.trial == pb.TRIAL_PASSED}
+        passed = (s for s in own.submissions if s.trial == pb.TRIAL_PASSED)
+        playing = {} if own.disqualified else {s.seat: s for s in passed}
         table = _table("Seat", "Version", "File", "Submitted", "Trial")
         for each in own.submissions:
             trial = "in the standings" if playing.get(each.seat) == each else _TRIALS[each.trial]
+            trial = "withdrawn by the host" if each.withdrawn else trial
             table.add_row(*_cells(each.seat, str(each.version), each.main, each.submitted, trial))
         Console().print(table)
     if own.HasField("queue_place"):
         waiting = counted(own.matches_left, "match", "matches")
         print(f"You are number {own.queue_place} in the queue, with {waiting} to play.")
+    if own.refusal:
+        print_log(f"You cannot submit: {own.refusal}.")
+        return
+    if own.until:
+        print_log(f"You have an extension until {own.until}.")
     print(f"You may make {counted(own.submissions_left, 'more submission')} for now.")
+
+
+def print_faults(own: pb.GetFaultsResponse) -> None:
+    for fault in own.faults:
+        print_log(
+            f"Your {fault.seat} against {fault.opponent} in the {fault.stage}, in "
+            f"{counted(fault.count, 'match', 'matches')}; first in round {fault.round:,} of "
+            f"{fault.match}:\n{fault.details or fault.reason}\n\n"
+        )
+    if not own.faults:
+        print("Your bots were at fault in no ranked match.")
 
 
 def _place(place: pb.Standing) -> list[str]:
@@ -88,6 +112,7 @@ def _place(place: pb.Standing) -> list[str]:
         interval(Interval(place.low, place.high) if place.HasField("low") else None),
         f"{place.matches:,}",
         f"{place.faults:,}",
+        *([f"{place.decides:,}"] if place.seat == ADVERSARY else []),
     ]
 
 

@@ -54,3 +54,7 @@ InProcess = Annotated[
 Trace = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every round as CSV.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 StoreFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A tournament's store.")]
+
+ContestStore = Annotated[Path, typer.Option("--store", metavar="DIR", help="The contest's store.")]
+Entrant = Annotated[str, typer.Argument(metavar="ENTRANT", help="An id, an alias or a team.")]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the contest's log.")]

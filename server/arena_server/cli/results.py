@@ -1,15 +1,17 @@
 """The commands that read a store: `arena report`, `export` and `replay`."""
 
-import io
 import os
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena_proto.errors import InputError
 from arena_server.cli import options
+from arena_server.cli.output import for_csv, print_rows, tell
+
+if TYPE_CHECKING:
+    from arena_server.store import Store
 
 _DIFFERENT = """\
 The scores differ. A replay plays one lane, with each bot in a process of its own. Look for:
@@ -53,30 +55,58 @@ def export(
         Path | None,
         typer.Option(metavar="DIR", help="Save every version that a contest's entrants sent."),
     ] = None,
+    grades: Annotated[
+        bool, typer.Option("--grades", help="A row for each person in a contest.")
+    ] = False,
+    pass_mark: Annotated[
+        str | None,
+        typer.Option("--pass", metavar="LABEL", help="With --grades, the house learner to match."),
+    ] = None,
+    log: Annotated[bool, typer.Option("--log", help="What a contest's host has decided.")] = False,
 ) -> None:
     """Print a tournament as CSV, by default a row for each match."""
-    from arena_server.contest import grading
-    from arena_server.contest.phases import phase_of
-    from arena_server.report.export import write_curves, write_matches, write_rows, write_standings
+    from arena_server.grading import exports
+    from arena_server.report.export import write_curves, write_matches, write_standings
     from arena_server.store import Store
 
     tables = {"--standings": standings, "--curves": curves, "--submissions": submissions}
+    tables |= {"--grades": grades, "--log": log}
     if len(asked := [flag for flag, given in tables.items() if given]) > 1:
         raise InputError(f"{' and '.join(asked)} are different tables; export one at a time")
+    if pass_mark is not None and not grades:
+        raise InputError("--pass goes with --grades")
     kept = Store(store, read_only=True)
-    if submissions and not kept.setting("contest"):
-        raise InputError(f"{store} holds no contest, and so no submissions")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    if (submissions or grades) and not kept.setting("contest"):
+        raise InputError(f"{store} holds no contest, and so no {asked[0].removeprefix('--')}")
     if submissions:
-        write_rows(grading.SAVED, grading.save_submissions(kept, submissions), sys.stdout)
-    elif standings and kept.setting("contest"):
-        if phase_of(kept) != "closed":
-            print("These are not the final standings: see `arena close`.", file=sys.stderr)
-        write_rows(grading.GRADES, grading.grade_rows(kept), sys.stdout)
+        print_rows(exports.SAVED, exports.save_submissions(kept, submissions))
+    elif log:
+        print_rows(exports.LOG, exports.log_rows(kept))
+    elif grades or (standings and kept.setting("contest")):
+        _export_contest(kept, grades, pass_mark)
     else:
         write = write_standings if standings else write_curves if curves else write_matches
-        write(kept.record(curves=curves), sys.stdout)
+        write(kept.record(curves=curves), for_csv())
+
+
+def _export_contest(store: "Store", by_person: bool, pass_mark: str | None) -> None:
+    from arena_server.contest.file import check_pass_mark
+    from arena_server.contest.phases import phase_of
+    from arena_server.contest.terms import terms_of
+    from arena_server.grading import exports, grades
+    from arena_server.standings import standings, text
+
+    terms = terms_of(store)
+    if (pass_mark := terms.pass_mark if pass_mark is None else pass_mark) is not None:
+        check_pass_mark(terms, pass_mark)
+    if phase_of(store) != "closed":
+        tell("These are not the final standings: see `arena close`.")
+    [table] = standings(store.record(curves=False))
+    tell(text.too_few_replicates(table))
+    if by_person:
+        print_rows(grades.columns(pass_mark), grades.grade_rows(store, table, pass_mark))
+    else:
+        print_rows(exports.STANDINGS, exports.standing_rows(store, table))
 
 
 def replay(

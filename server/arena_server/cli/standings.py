@@ -16,8 +16,8 @@ GUTTER = 3
 NARROWEST_LABEL = 24
 
 
-def print_standings(record: Record, console: Console) -> None:
-    """Print both seats' standings and the matrix, for each point of the sweep."""
+def print_standings(record: Record, console: Console) -> list[Standings]:
+    """Print both seats' standings and the matrix for each point of the sweep, and return them."""
     tables = standings(record)
     if not tables:
         console.print("There are no pairings yet.")
@@ -36,6 +36,7 @@ def print_standings(record: Record, console: Console) -> None:
         console.line()
         if notes := text.notes(table):
             console.print(Text("\n".join(notes), "dim"), end="\n\n")
+    return tables
 
 
 def _section(console: Console, title: str, meaning: str) -> None:
@@ -50,6 +51,8 @@ def _seat(seat: str, score: str, places: Sequence[Standing], house: bool) -> Tab
     }
     if house:
         figures["House"] = [text.number(p.house) for p in places]
+    if house and seat == "Adversary":
+        figures["Decides"] = [text.setting(p.decides) for p in places]
     if any(p.faults for p in places):
         figures["Faults"] = [f"{p.faults:,}" for p in places]
 

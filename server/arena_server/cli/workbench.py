@@ -65,6 +65,7 @@ def check(
     """Check that a bot plays by the protocol and the rules, and say what to change."""
     from arena_proto.needs import Settings
     from arena_server import check as checks
+    from arena_server.config.contest import BRIEF_ROUNDS
     from arena_server.seating.clock import Clock
     from arena_server.seating.drivers import OverGrpc
     from arena_server.seating.notes import show_notes
@@ -95,7 +96,8 @@ def check(
     else:
         strategy, hello = checks.find_seat(spec, Path(), driver)
     show_notes([hello])
-    verdict = checks.check(strategy, settings, driver, brief=brief, seed=seed, hello=hello)
+    rounds = BRIEF_ROUNDS if brief else None
+    verdict = checks.check(strategy, settings, driver, brief=rounds, seed=seed, hello=hello)
     print(verdict.text())
     raise typer.Exit(not verdict.passed)
 

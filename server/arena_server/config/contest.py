@@ -1,14 +1,17 @@
-"""The `[contest]` and `[limits]` tables of a tournament file."""
+"""The `[contest]`, `[grading]` and `[limits]` tables of a tournament file."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, StrictInt, StrictStr
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, StrictStr
 
 from arena_proto.limits import MAX_REPLICATES
 from arena_proto.rules import Seat, as_whole
 from arena_server.config.sections import Section, as_entry, as_list
 from arena_server.seating.clock import Clock
+
+BRIEF_ROUNDS = 1_000
+"""The rounds of a trial's matches, and of `arena check --brief`."""
 
 Count = Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=1_000_000)]
 Seconds = Annotated[float, Field(strict=True, gt=0, le=1_000_000)]
@@ -16,7 +19,7 @@ Allowance = Annotated[float, Field(strict=True, ge=0, le=1_000_000)]
 Megabytes = Annotated[float, Field(strict=True, gt=0, le=256)]
 
 
-def _moment(value: object) -> object:
+def as_moment(value: object) -> datetime:
     """A time with no offset would mean one thing on a laptop and another in a container."""
     try:
         moment = datetime.fromisoformat(value) if isinstance(value, str) else value
@@ -30,11 +33,31 @@ def _moment(value: object) -> object:
     return moment
 
 
-class PracticeEntry(Section):
-    """One line of `practice`: the label of a house entry, or else a spec for `seat`."""
+def _all_or_count(value: object) -> object:
+    if isinstance(value, str) and value != "all":
+        raise ValueError(f'"{value}" is neither a number of rounds nor "all"')
+    return None if value == "all" else value
 
+
+def _typable(code: str) -> str:
+    if not 1 <= len(code := code.strip()) <= 200 or not code.isprintable():
+        raise ValueError("a code is 1 to 200 printable characters")
+    return code
+
+
+class SpecEntry(Section):
     spec: StrictStr
     label: Annotated[StrictStr, Field(min_length=1, max_length=200)] | None = None
+
+
+HiddenEntries = Annotated[
+    list[Annotated[SpecEntry, BeforeValidator(as_entry)]], BeforeValidator(as_list)
+]
+
+
+class PracticeEntry(SpecEntry):
+    """One line of `practice`: the label of a house entry, or else a spec for `seat`."""
+
     seat: Seat = "adversary"
 
 
@@ -46,10 +69,20 @@ class ContestSection(Section):
         ]
         | None
     ) = None
-    deadline: Annotated[datetime, BeforeValidator(_moment)] | None = None
+    deadline: Annotated[datetime, BeforeValidator(as_moment)] | None = None
     final_replicates: (
         Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)] | None
     ) = None
+    final_learners: HiddenEntries = []  # noqa: RUF012
+    final_adversaries: HiddenEntries = []  # noqa: RUF012
+    trial_rounds: Annotated[Count | None, BeforeValidator(_all_or_count)] = BRIEF_ROUNDS
+    standings: Literal["public", "entrants"] = "public"
+    join_code: Annotated[StrictStr, AfterValidator(_typable)] | None = None
+    instructions: StrictStr | None = None
+
+
+class GradingSection(Section):
+    pass_mark: StrictStr | None = Field(default=None, alias="pass")
 
 
 class LimitsSection(Section):
@@ -72,6 +105,7 @@ class LimitsSection(Section):
     streams_per_address: Count = 512
     calls_per_second: Count = 50
 
+    joins: Count = 500
     submissions_per_day: Count = 20
     upload_mb: Megabytes = 2.0
     unpacked_mb: Megabytes = 16.0

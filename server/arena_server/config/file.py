@@ -18,7 +18,7 @@ from arena_proto.needs import Settings
 from arena_proto.rules import LEARNER, Seat, as_whole
 from arena_proto.spec import parse
 from arena_proto.sweeps import count_entries
-from arena_server.config.contest import ContestSection, LimitsSection
+from arena_server.config.contest import ContestSection, GradingSection, LimitsSection
 from arena_server.config.sandbox import SandboxSection
 from arena_server.config.sections import (
     MAX_DEPTH,
@@ -94,6 +94,7 @@ class TournamentFile(Section):
     adversaries: ListedEntries
     game: GameSection = GameSection()
     contest: ContestSection = ContestSection()
+    grading: GradingSection = GradingSection()
     limits: LimitsSection = LimitsSection()
     sandbox: SandboxSection = SandboxSection()
 
@@ -117,7 +118,7 @@ class TournamentFile(Section):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = _read_text(path)
+    text = read_text(path)
     if _DEEP_KEY.search(text):
         raise InputError(f"{path}: {TOO_DEEP}")
     try:
@@ -135,7 +136,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {TOO_LONG}") from None
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_FILE_BYTES + 1)  # A device or a pipe has no size to ask for.
@@ -144,5 +145,5 @@ def _read_text(path: Path) -> str:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
     if len(text.encode()) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is past the limit of 1 MiB for a tournament file")
+        raise InputError(f"{path} is past the limit of 1 MiB")
     return text

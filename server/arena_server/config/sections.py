@@ -29,24 +29,29 @@ class Section(BaseModel):
         except ValidationError as error:
             raise InputError(f"{source}: {_describe(error.errors()[0])}") from None
 
+    @classmethod
+    def keys_allowed(cls) -> list[str]:
+        """The keys as a file spells them, which for `pass` is no name in Python."""
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
     @model_validator(mode="before")
     @classmethod
     def _know_every_key(cls, values: Any) -> Any:
         for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
+            if key not in cls.keys_allowed():
                 raise ValueError(f'unknown key "{key}"; {cls._way_out(key)}')
         return values
 
     @classmethod
     def _way_out(cls, key: str) -> str:
         for name, field in cls.model_fields.items():
-            if isinstance(field.default, Section) and key in type(field.default).model_fields:
+            if isinstance(field.default, Section) and key in field.default.keys_allowed():
                 return f"it belongs under [{name}]"
         for outer in Section.__subclasses__():
             inside = any(isinstance(field.default, cls) for field in outer.model_fields.values())
-            if inside and key in outer.model_fields:
+            if inside and key in outer.keys_allowed():
                 return "it belongs at the top of the file, above every [section]"
-        return suggest(key, cls.model_fields)
+        return suggest(key, cls.keys_allowed())
 
 
 def as_list(value: object) -> object:

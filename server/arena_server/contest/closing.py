@@ -1,33 +1,38 @@
-"""`arena close`: ending submissions, and seeing the final played."""
+"""`arena close` and `arena reveal`: ending submissions, and seeing the final played."""
 
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
-from arena_proto.errors import HostError, InputError
-from arena_server.contest import submissions
+from arena_proto.errors import HostError
+from arena_server.contest import decisions, submissions
+from arena_server.contest.entrants import last_extension
 from arena_server.contest.ladder import Ladder
-from arena_server.contest.phases import move_on, note_stall, phase_of, stall_of
-from arena_server.contest.terms import Terms
-from arena_server.sandbox import Sandbox, open_sandbox
+from arena_server.contest.phases import note_stall, phase_of, read_phase, stall_of
+from arena_server.contest.rejudging import complete_final, kept_sandbox
+from arena_server.contest.terms import Terms, terms_of
 from arena_server.scheduling.scheduler import Progress
 from arena_server.store import Store
 from arena_server.store.lock import InUse
+from arena_server.store.store import write_settings
 
 _POLL_SECONDS = 0.5
 
 
-def terms_of(store: Store) -> Terms:
-    if (terms := Terms.kept_in(store)) is None:
-        raise InputError(f"{store.folder} holds no contest: `arena serve` has never run on it")
-    return terms
+def close(
+    store: Store, workers: int, progress: Progress, reveal: bool = False, reason: str = ""
+) -> datetime | None:
+    """Wait for the store's server to play the final, or play it here if there is no server.
 
-
-def close(store: Store, workers: int, progress: Progress) -> None:
-    """Wait for the store's server to play the final, or play it here if there is no server."""
+    While an extension is open there is no final, and this returns when the last one ends. To
+    `reveal` is to end them all now.
+    """
     terms = terms_of(store)
-    move_on(store, "open", "closing")
+    _end_submissions(store, reveal, reason)
     while phase_of(store) != "closed":
+        if until := _extended(store):
+            return until
         try:
             with store.held():
                 note_stall(store, None)
@@ -40,18 +45,33 @@ def close(store: Store, workers: int, progress: Progress) -> None:
                 ) from None
         progress(*_final_progress(store, terms))
         time.sleep(_POLL_SECONDS)
+    complete_final(store, workers, progress)
+    return None
+
+
+def _end_submissions(store: Store, reveal: bool, reason: str) -> None:
+    with store.database.writing() as db:
+        if read_phase(db) == "open":
+            write_settings(db, {"phase": "closing"})
+            decisions.record(db, "close", reason)
+        if reveal and read_phase(db) == "closing":
+            query = "UPDATE entrants SET until = :now WHERE until > :now"
+            ended = db.execute(query, {"now": datetime.now(UTC).timestamp()}).rowcount
+            decisions.record(db, "reveal", reason, details=f"extensions cut short: {ended:,}")
+
+
+def _extended(store: Store) -> datetime | None:
+    with store.database.reading() as db:
+        return last_extension(db) if read_phase(db) == "closing" else None
 
 
 def _play_out(store: Store, terms: Terms, workers: int, progress: Progress) -> None:
-    sandbox = None
-    if submissions.listed(store):
-        kept = store.setting("sandbox", Sandbox.from_setting)
-        sandbox = open_sandbox(kept.kind, kept.section, hidden=[store.folder])
+    sandbox = kept_sandbox(store) if submissions.listed(store) else None
     ladder, stop = Ladder(store, terms, sandbox, workers), threading.Event()
     with ThreadPoolExecutor(1) as thread:
         playing = thread.submit(ladder.run, stop)
         try:
-            while not playing.done():
+            while not (playing.done() or _extended(store)):
                 if ladder.backlog.stalled:
                     raise HostError(
                         "the final is not finished; mend the error above and close again"

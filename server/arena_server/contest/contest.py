@@ -1,6 +1,7 @@
 """A contest at work, as its gRPC service and its web pages see it."""
 
 import asyncio
+import hmac
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,13 +15,15 @@ import structlog
 
 from arena_proto.rules import Rules, Seat
 from arena_server.config.contest import LimitsSection
-from arena_server.contest import entrants, submissions
+from arena_server.contest import decisions, enrolment, entrants, submissions
+from arena_server.contest.faults import RankedFault, ranked_faults
 from arena_server.contest.intake import Intake
 from arena_server.contest.ladder import Backlog, Ladder
 from arena_server.contest.leaderboard import Leaderboard, PublicEntry, Snapshot
+from arena_server.contest.phases import phase_of
 from arena_server.contest.submissions import Submission
-from arena_server.contest.terms import SEATS, Terms
-from arena_server.model.refusals import NotNow
+from arena_server.contest.terms import SEATS, HiddenEntry, Terms
+from arena_server.model.refusals import NotNow, NotOffered, Unauthorised
 from arena_server.sandbox import Sandbox, SandboxKind, SandboxSection
 from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
@@ -36,7 +39,8 @@ _LEADERBOARD_SHARE = 0.1
 class About:
     """The public part of the terms. `practice` names the house's opponents in each seat.
 
-    Where no sandbox works, `sandbox` is None and `refusal` is what a submission is told.
+    Where no sandbox works, `sandbox` is None and `refusal` is what a submission is told. With
+    `private`, the standings need a token. With `joining`, the host has set a code to join by.
     """
 
     name: str
@@ -52,15 +56,27 @@ class About:
     sandbox_limits: SandboxSection
     packages: Mapping[str, str]
     refusal: str | None
+    private: bool
+    joining: bool
+    instructions: str | None
+    final_hash: str | None
+    trial_rounds: int | None
+    same_opponents: bool
 
 
 @dataclass(frozen=True)
 class Status:
-    """What only an entrant sees: their versions, oldest first, and how many more may follow."""
+    """What only an entrant sees: their versions, oldest first, and how many more may follow.
+
+    `until` is the end of their extension, while it is open. `refusal` says why they cannot submit.
+    """
 
     entrant: str
     submissions: Sequence[Submission]
     submissions_left: int
+    until: datetime | None
+    disqualified: bool
+    refusal: str | None
 
 
 class Contest:
@@ -84,6 +100,12 @@ class Contest:
             sandbox_limits=terms.sandbox.model_copy(update={"python": None}),
             packages=sandbox.packages() if sandbox else {},
             refusal=refusal,
+            private=terms.private,
+            joining=terms.join_code is not None,
+            instructions=terms.instructions,
+            final_hash=terms.final_hash,
+            trial_rounds=terms.trial_rounds,
+            same_opponents=terms.same_opponents,
         )
         driver = OverGrpc(sandbox, terms.limits.clock) if sandbox else None
         self._intake = Intake(store, terms, driver) if driver else None
@@ -91,7 +113,7 @@ class Contest:
         self._upload_threads = ThreadPoolExecutor(terms.limits.streams)
         arriving = self._intake.busy if self._intake else None
         self._ladder = Ladder(store, terms, sandbox, workers, arriving)
-        self._snapshot = Snapshot.of(store, self._ladder.revision)
+        self._snapshot = Snapshot.of(store, self._revision())
 
     @property
     def leaderboard(self) -> Leaderboard:
@@ -108,12 +130,31 @@ class Contest:
         closed = self.leaderboard.phase == "closed"
         return {"ladder": self.terms.key, "final": self.terms.final_key} if closed else {}
 
+    @property
+    def final_entries(self) -> list[HiddenEntry] | None:
+        """The entries that were hidden, once the contest is closed."""
+        return self.terms.hidden_entries if self.leaderboard.phase == "closed" else None
+
     def entry(self, seat: Seat, label: str) -> PublicEntry:
         return self._snapshot.entry(seat, label)
 
     def identify(self, token: str) -> str:
         """The name of the token's entrant, which the calls below take on trust."""
         return entrants.identify(self.store, token)
+
+    def join(self, code: str, name: str) -> tuple[str, str]:
+        """Enrol whoever knows the contest's `code`, and return their public name and token."""
+        wanted, deadline = self.terms.join_code, self.terms.deadline
+        if wanted is None:
+            raise NotOffered("this contest has no code to join by; ask its host for a token")
+        if phase_of(self.store) != "open" or (deadline and datetime.now(UTC) >= deadline):
+            raise NotNow("the contest is closed, so no one can join")
+        codes = (entrants.tidy(each).encode(errors="replace") for each in (code, wanted))
+        if not hmac.compare_digest(*codes):
+            raise Unauthorised("that is not this contest's code")
+        invitation = enrolment.join(self.store, name, self.terms.limits.joins)
+        log.info("joined", entrant=invitation.person.entrant)
+        return invitation.person.entrant, invitation.token
 
     def submit(
         self,
@@ -145,9 +186,17 @@ class Contest:
         return submissions.find(self.store, entrant, seat, version)
 
     def status(self, entrant: str) -> Status:
-        own = submissions.listed(self.store, entrant=entrant)
-        made = len(submissions.counted(own, datetime.now(UTC)))
-        return Status(entrant, own, max(self.terms.limits.submissions_per_day - made, 0))
+        own, now = submissions.listed(self.store, entrant=entrant), datetime.now(UTC)
+        with self.store.database.reading() as db:
+            found = entrants.read_entrants(db, entrant).get(entrant)
+            refusal = submissions.refusal(db, self.terms, entrant, now)
+        left = max(self.terms.limits.submissions_per_day - len(submissions.counted(own, now)), 0)
+        until = found.until if found and found.until and found.until > now else None
+        out = bool(found and found.disqualified)
+        return Status(entrant, own, 0 if refusal else left, until, out, refusal)
+
+    def faults(self, entrant: str) -> list[RankedFault]:
+        return ranked_faults(self.store, self.terms, entrant)
 
     @contextmanager
     def playing(self) -> Iterator[None]:
@@ -170,13 +219,21 @@ class Contest:
             self._intake.close()
         self._upload_threads.shutdown()
 
+    def _revision(self) -> int:
+        """Grows with each change to the standings, by the ladder or by the host's commands."""
+        with self.store.database.reading() as db:
+            return self._ladder.revision + decisions.changes(db)
+
     def _follow(self, stop: threading.Event) -> None:
-        pause = _LEADERBOARD_SECONDS
+        pause, warned = _LEADERBOARD_SECONDS, False
         while not stop.wait(pause):
-            began, revision = time.thread_time(), self._ladder.revision
-            if revision != self.leaderboard.revision:
-                try:
+            began = time.thread_time()
+            try:
+                if (revision := self._revision()) != self.leaderboard.revision:
                     self._snapshot = Snapshot.of(self.store, revision)
-                except Exception:
-                    log.exception("standings not computed")
+            except Exception:
+                log.exception("standings not computed")
+            if self.leaderboard.warning and not (warned or self.backlog.left):
+                log.warning("too few replicates", why=self.leaderboard.warning)
+                warned = True
             pause = max(_LEADERBOARD_SECONDS, (time.thread_time() - began) / _LEADERBOARD_SHARE)

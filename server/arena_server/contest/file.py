@@ -1,13 +1,15 @@
 """From a contest's file to its terms. All bad input shows here, before anything is served."""
 
 import itertools
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from arena_proto.errors import InputError
-from arena_proto.rules import ADVERSARY, Seat
+from arena_proto.errors import InputError, suggest
+from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.config.bot_folders import expand_patterns, read_tournament
-from arena_server.config.file import ListedEntry, TournamentFile, read_toml
+from arena_server.config.contest import SpecEntry
+from arena_server.config.file import ListedEntry, TournamentFile, read_text, read_toml
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.model.pairings import Entry
 from arena_server.referee.setup import new_key
@@ -37,9 +39,10 @@ def read_terms(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]
     planner, folder = Planner(OverGrpc(clock=file.limits.clock)), path.parent
     house = {seat: planner.enter(enter_all(seat, file.listed(seat), folder)) for seat in SEATS}
     practice = _practice(planner, file, house, folder)
+    hidden = _hidden(planner, file, {seat: house[seat] + practice[seat] for seat in SEATS}, folder)
     planner.greet(house=True)
     # The house fills in what [game] leaves out. An entrant's adversary has no say in the rules.
-    everyone = [entry for seat in SEATS for entry in house[seat] + practice[seat]]
+    everyone = [entry for seat in SEATS for entry in house[seat] + practice[seat] + hidden[seat]]
     rules = planner.rules(settings, house[ADVERSARY], everyone)
     terms = Terms(
         name=file.name or path.stem,
@@ -55,8 +58,28 @@ def read_terms(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]
         arm_names=planner.arm_names,
         limits=file.limits,
         sandbox=file.sandbox,
+        hidden=hidden,
+        trial_rounds=file.contest.trial_rounds,
+        private=file.contest.standings == "entrants",
+        join_code=file.contest.join_code,
+        instructions=read_text(folder / page) if (page := file.contest.instructions) else None,
+        pass_mark=file.grading.pass_mark,
     )
+    if terms.pass_mark is not None:
+        check_pass_mark(terms, terms.pass_mark)
+    if earlier and terms.final_hash != earlier.final_hash:
+        raise InputError(
+            f"{path}: the contest began with other final_learners or final_adversaries, and their "
+            "hash is public. Put them back, or use a new store, to which "
+            "`arena invite --from` can bring the people"
+        )
     return terms, list(planner.strategies.values())
+
+
+def check_pass_mark(terms: Terms, label: str) -> None:
+    labels = [entry.label for entry in terms.house[LEARNER] + terms.hidden[LEARNER]]
+    if label not in labels:
+        raise InputError(f'the pass mark "{label}" is no house learner; {suggest(label, labels)}')
 
 
 def _key(file: TournamentFile, earlier: Terms | None) -> str:
@@ -79,14 +102,36 @@ def _practice(planner: Planner, file: TournamentFile, house: BySeat, folder: Pat
             seat: [e for e in house[seat] if not strategies[e.strategy].files] for seat in SEATS
         }
     practice: BySeat = {seat: [] for seat in SEATS}
+    secret = {one.label for one in file.contest.final_learners + file.contest.final_adversaries}
     for one in file.contest.practice:
+        if one.spec in secret:
+            raise InputError(f'"{one.spec}" is hidden until the final, so take it out of practice')
         named = [entry for seat in SEATS for entry in house[seat] if entry.label == one.spec]
         if one.label or not named:
-            listed = expand_patterns([ListedEntry(spec=one.spec, label=one.label)], folder)
-            named = planner.enter(enter_all(one.seat, [(e.spec, e.label) for e in listed], folder))
+            named = _enter(planner, one.seat, [one], folder)
         for entry in named:
             offered = practice[strategies[entry.strategy].seat]
             if any(entry.label == other.label for other in offered):
                 raise InputError(f'practice lists "{entry.label}" twice')
             offered.append(entry)
     return practice
+
+
+def _hidden(planner: Planner, file: TournamentFile, shown: BySeat, folder: Path) -> BySeat:
+    listed = file.contest.final_learners, file.contest.final_adversaries
+    hidden = {s: _enter(planner, s, each, folder) for s, each in zip(SEATS, listed, strict=True)}
+    for seat in SEATS:
+        for entry, other in itertools.product(hidden[seat], shown[seat]):
+            if entry.strategy == other.strategy:
+                raise InputError(
+                    f'the final\'s {seat} "{entry.label}" would not be hidden: '
+                    f'"{other.label}" is the same, and can be met before'
+                )
+            if entry.label == other.label:
+                raise InputError(f'two {seat} entries are called "{entry.label}"; label one anew')
+    return hidden
+
+
+def _enter(planner: Planner, seat: Seat, specs: Sequence[SpecEntry], folder: Path) -> list[Entry]:
+    listed = expand_patterns([ListedEntry(spec=e.spec, label=e.label) for e in specs], folder)
+    return planner.enter(enter_all(seat, [(e.spec, e.label) for e in listed], folder))

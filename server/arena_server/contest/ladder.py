@@ -16,13 +16,15 @@ from datetime import UTC, datetime
 import structlog
 
 from arena_proto.errors import HostError, InputError
-from arena_server.contest import submissions
-from arena_server.contest.pairings import pairings
-from arena_server.contest.phases import Phase, move_on, note_stall, phase_of
+from arena_server.contest import decisions, submissions
+from arena_server.contest.entrants import last_extension
+from arena_server.contest.pairings import pairings, update_pairings
+from arena_server.contest.phases import Phase, note_stall, read_phase
 from arena_server.contest.postponed import Postponed
 from arena_server.contest.queue import Owner, Queue
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.contest.trials import Trials
+from arena_server.model.pairings import Pairing
 from arena_server.model.results import Result
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.job import Job
@@ -30,6 +32,7 @@ from arena_server.scheduling.planner import Planner
 from arena_server.scheduling.scheduler import Scheduler
 from arena_server.scheduling.workers import Pool
 from arena_server.store import Store
+from arena_server.store.store import write_settings
 
 log = structlog.get_logger()
 
@@ -86,7 +89,7 @@ class Ladder:
         self._postponed = Postponed[Job]()
         self._stall: str | None = None
         self._seconds: deque[float] = deque(maxlen=_TIMED_JOBS)
-        self._matches = self._final_jobs = self._passed = 0
+        self._matches = self._final_jobs = self._changes = 0
         self._logged = time.monotonic()
         self.backlog, self.revision = Backlog(), 0
 
@@ -107,8 +110,6 @@ class Ladder:
     def _step(self, stop: threading.Event) -> None:
         if self._trials and self._trials.step():
             self._stale = True
-        if (passed := submissions.count_passed(self._store)) != self._passed:
-            self._passed, self._stale = passed, True  # The host may have withdrawn some.
         for job in self._postponed.take_due():
             self._release(job)
             self._stale = True
@@ -134,34 +135,44 @@ class Ladder:
     def _phase(self) -> Phase:
         """The contest's phase, after moving it on if that is due."""
         store, deadline = self._store, self._terms.deadline
-        phase = phase_of(store)
+        with store.database.reading() as db:
+            phase, changes, extended = read_phase(db), decisions.changes(db), last_extension(db)
+        if changes != self._changes:
+            self._changes, self._stale = changes, True
         following: Phase
         if phase == "open" and deadline and datetime.now(UTC) >= deadline:
             following = "closing"
-        elif phase == "closing" and not self._arriving() and not submissions.awaiting_trial(store):
-            # The pairings first, so that the store never calls the ladder's matches the final's.
-            self._plan("final")
+        elif phase == "closing" and not (
+            extended or self._arriving() or submissions.awaiting_trial(store)
+        ):
             following = "final"
         elif phase == "final" == self._queued_phase and not (self._stale or self._left):
             following = "closed"
         else:
             return phase
-        move_on(store, phase, following)
+        with store.database.writing() as db:
+            if (read_phase(db), decisions.changes(db)) != (phase, changes):
+                return phase  # The host has just decided something, which the next step will see.
+            write_settings(db, {"phase": following})
+            update_pairings(db, self._terms)
         log.info("phase begun", phase=following)
         return following
 
     def _plan(self, phase: Phase) -> None:
-        terms, final = self._terms, phase in ("final", "closed")
-        planned = pairings(terms, submissions.standing(self._store), final)
-        if phase != "closed":
-            self._store.set_pairings(planned, [], {"contest": terms.model_dump(mode="json")})
+        terms = self._terms
+        with self._store.database.writing() as db:
+            planned, standing = update_pairings(db, terms), submissions.read_standing(db)
         missing = self._store.missing(planned, retry_faults=False)
         self._left = {(id, replicate) for id in missing for replicate in missing[id]}
         self._matches = len(missing) * planned[0].replicates
-        entrants = {p.id for p in planned if p.learner.entrant or p.adversary.entrant}
-        self._final_jobs = len(entrants) * terms.final_replicates + len(missing) - len(entrants)
+        # The house's own pairings play all their replicates as one job.
+        jobs = {
+            (p.learner.strategy, p.adversary.strategy): p.replicates if _is_confined(p) else 1
+            for p in pairings(terms, standing, "final")
+        }
+        self._final_jobs = sum(jobs.values())
         free = {id: [r for r in missing[id] if (id, r) not in self._taken] for id in missing}
-        playable = [p for p in planned if self._sandbox or p.id not in entrants]
+        playable = [p for p in planned if self._sandbox or not _is_confined(p)]
         self._queue.fill(playable, free)
         self._queued_phase, self._stale = phase, False
         self.revision += 1
@@ -224,6 +235,10 @@ class Ladder:
             hours = {"hours_left": pace * jobs, "final_hours": pace * self._final_jobs}
             projected = {name: round(seconds / 3600, 2) for name, seconds in hours.items()}
             log.info("progress", played=backlog.played, left=backlog.left, **projected)
+
+
+def _is_confined(pairing: Pairing) -> bool:
+    return bool(pairing.learner.entrant or pairing.adversary.entrant)
 
 
 def _matches(job: Job) -> list[tuple[str, int]]:

@@ -1,7 +1,7 @@
 """The standings as anyone may see them.
 
-Nothing here holds a key, a spec, a best action or one match's curve, and until the close nothing
-holds a word that a bot chose: a bot could use those to tell its author about a ranked instance.
+Nothing here holds a key, a spec, a best action or one match's curve, nor a word that a bot chose:
+a bot could use those to tell its author about a ranked instance, and its errors are its author's.
 """
 
 from collections import Counter
@@ -14,8 +14,9 @@ import numpy as np
 from arena_proto.errors import FaultKind
 from arena_proto.rules import LEARNER, Seat
 from arena_server.contest import submissions
-from arena_server.contest.phases import Phase, phase_of
-from arena_server.model.pairings import Entry, Pairing, Record, Series
+from arena_server.contest.entrants import last_extension
+from arena_server.contest.phases import Phase, read_phase
+from arena_server.model.pairings import Entry, Pairing, Series
 from arena_server.model.refusals import NotOffered
 from arena_server.model.results import Result, checkpoints
 from arena_server.standings import Cell, Interval, Standing, standings, text
@@ -51,7 +52,7 @@ class PublicVersion:
 
 @dataclass(frozen=True)
 class PublicFaults:
-    """Alike faults of the bot in `seat`. Before the close, `reason` is one of four fixed ones."""
+    """Alike faults of the bot in `seat`. `reason` is one of four fixed ones."""
 
     seat: Seat
     reason: str
@@ -90,6 +91,7 @@ class Leaderboard:
 
     `cells` is keyed by a learner's and an adversary's label, and lacks those who do not meet.
     `versions` is keyed by seat and label. `notes` explain the marks that these standings use.
+    `extended` says that the final waits for an extension. `warning` is for the host.
     """
 
     revision: int
@@ -98,6 +100,8 @@ class Leaderboard:
     cells: Mapping[tuple[str, str], PublicCell]
     versions: Mapping[tuple[Seat, str], PublicVersion]
     notes: Sequence[str]
+    extended: bool = False
+    warning: str | None = None
 
 
 @dataclass(frozen=True)
@@ -112,8 +116,10 @@ class Snapshot:
     @classmethod
     def of(cls, store: Store, revision: int) -> "Snapshot":
         # The phase is read first, so that a leaderboard never claims to be later than its figures.
-        phase, record = phase_of(store), store.record(curves=False)
-        [table] = standings(Record(record.name, [_without_specs(each) for each in record.played]))
+        with store.database.reading() as db:
+            phase, extension = read_phase(db), last_extension(db)
+        record = store.record(curves=False)
+        [table] = standings(replace(record, played=list(map(_without_specs, record.played))))
         passed = submissions.listed(store, trial="passed")
         latest = {
             (s.seat, s.entrant, s.strategy): PublicVersion(s.version, s.submitted) for s in passed
@@ -131,6 +137,8 @@ class Snapshot:
                 if entry.entrant and (seat, entry.entrant, entry.strategy) in latest
             },
             notes=text.notes(table),
+            extended=phase == "closing" and extension is not None,
+            warning=text.too_few_replicates(table),
         )
         return cls(
             leaderboard, store, {labels: p.pairing for labels, p in table.matrix.played.items()}
@@ -185,7 +193,7 @@ def _public_series(opponent: str, played: Series, closed: bool) -> PublicSeries:
     shown = bool(scored) if closed else len(scored) >= 2 and not cell.provisional
     curve = np.mean([result.curve for result in scored], axis=0).tolist() if shown else None
     faults = Counter(
-        (fault.seat, fault.reason if closed else _PUBLIC_REASONS.get(fault.kind, _ILLEGAL))
+        (fault.seat, _PUBLIC_REASONS.get(fault.kind, _ILLEGAL))
         for result in played.matches
         for fault in result.faults
     )

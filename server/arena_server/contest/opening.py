@@ -7,19 +7,22 @@ from pathlib import Path
 import structlog
 
 from arena_proto.errors import HostError, InputError
-from arena_server.contest import submissions
 from arena_server.contest.contest import Contest
 from arena_server.contest.file import DEFAULT_FILE, read_terms
-from arena_server.contest.pairings import pairings
+from arena_server.contest.pairings import update_pairings
 from arena_server.contest.phases import note_stall, phase_of
 from arena_server.contest.terms import Terms
 from arena_server.model.refusals import check_counts
 from arena_server.sandbox import Sandbox, describe_sandbox, open_sandbox
 from arena_server.scheduling.scheduler import cores
 from arena_server.store import Store
+from arena_server.store.store import keep_strategy, write_settings
 from arena_server.strategies import Strategy
 
 log = structlog.get_logger()
+
+FEW_REPLICATES = 8
+"""Below this, Student's intervals widen fast: at 3 they are three times as wide as at 8."""
 
 
 @contextmanager
@@ -33,21 +36,25 @@ def open_contest(
     """
     check_counts(workers=workers)
     store = Store(folder, create=True)
-    store.database.path.chmod(0o600)  # It holds the key, and everyone's code.
+    store.make_private()
     with store.held():
         note_stall(store, None)
         terms, strategies = _terms(file, store)
         wanted = describe_sandbox(sandbox, terms.sandbox, file.parent if file else Path())
         terms = terms.model_copy(update={"sandbox": wanted.section})
         confined, refusal = _tested(wanted, hidden=[folder, file] if file else [folder])
-        settings = {"name": terms.name, "key": terms.key, "contest": terms.model_dump(mode="json")}
-        settings["arm_names"] = terms.arm_names
+        settings = {"name": terms.name, "key": terms.key, "arm_names": terms.arm_names}
         # Even if it fails its test, or `close` and `replay` could fall back on an earlier "none".
         settings["sandbox"] = wanted.setting
-        final = phase_of(store) in ("final", "closed")
-        store.set_pairings(
-            pairings(terms, submissions.standing(store), final), strategies, settings
-        )
+        with store.database.writing() as db:
+            for strategy in strategies:
+                keep_strategy(db, strategy)
+            write_settings(db, settings)
+            update_pairings(db, terms)
+        if min(terms.replicates, terms.final_replicates) < FEW_REPLICATES:
+            counts = {"replicates": terms.replicates, "final_replicates": terms.final_replicates}
+            remedy = f"with under {FEW_REPLICATES}, most entries tie; 32 or more suit a final"
+            log.warning("too few replicates", **counts, remedy=remedy)
         contest = Contest(store, terms, confined, refusal, workers or cores())
         try:
             yield contest

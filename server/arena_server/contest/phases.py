@@ -9,7 +9,7 @@ from arena_server.store.store import read_setting, write_settings
 
 Phase: TypeAlias = Literal[
     "open",  # It takes submissions, and plays the ladder.
-    "closing",  # It takes no more, and plays the last trials.
+    "closing",  # It takes only those with an extension, and plays the last trials.
     "final",  # It plays every pairing again, on fresh seeds.
     "closed",  # The standings are frozen, and the keys public.
 ]

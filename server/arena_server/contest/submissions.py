@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeAlias
 
-from arena_proto.errors import InputError
 from arena_proto.rules import Seat
+from arena_server.contest.entrants import read_entrants
 from arena_server.contest.phases import read_phase
 from arena_server.contest.terms import Terms
 from arena_server.model.refusals import NotNow, NotOffered, OverLimit
@@ -21,9 +21,10 @@ TrialState: TypeAlias = Literal["pending", "passed", "failed", "unplayed"]
 
 DAY = timedelta(days=1)
 
-_COLUMNS = "entrant, seat, version, strategy, main, submitted, trial"
+_COLUMNS = "entrant, seat, version, strategy, main, submitted, trial, withdrawn"
 _ONE = "entrant = ? AND seat = ? AND version = ?"
 _UNJUDGED = "trial IN ('pending', 'unplayed')"
+_DISQUALIFIED = "entrant IN (SELECT name FROM entrants WHERE disqualified)"
 _REPLACED = """EXISTS (SELECT 1 FROM submissions AS later WHERE later.trial = 'passed'
     AND (later.entrant, later.seat) = (submissions.entrant, submissions.seat)
     AND later.version > submissions.version)"""
@@ -31,7 +32,10 @@ _REPLACED = """EXISTS (SELECT 1 FROM submissions AS later WHERE later.trial = 'p
 
 @dataclass(frozen=True)
 class Submission:
-    """`version` counts from 1 in each seat. `main` is the file, and perhaps class, that plays."""
+    """`version` counts from 1 in each seat. `main` is the file, and perhaps class, that plays.
+
+    The trial of one that the host has `withdrawn` counts as failed.
+    """
 
     entrant: str
     seat: Seat
@@ -40,6 +44,7 @@ class Submission:
     main: str
     submitted: datetime
     trial: TrialState
+    withdrawn: bool = False
 
     @property
     def id(self) -> tuple[str, Seat, int]:
@@ -56,7 +61,7 @@ def admit(
 ) -> Submission | None:
     """Refuse now what `add` would refuse. If one of `bots` is a latest version, return that."""
     with store.database.reading() as db:
-        return _admit(db, terms, _select(db, "entrant = ?", entrant), bots, now, was_open)
+        return _admit(db, terms, entrant, bots, now, was_open)
 
 
 def add(
@@ -72,15 +77,15 @@ def add(
     It arrived at `now`. If the contest `was_open` then, it is kept until the final begins.
     """
     with store.database.writing() as db:
-        own = _select(db, "entrant = ?", entrant)
-        if known := _admit(db, terms, own, [strategy], now, was_open):
+        if known := _admit(db, terms, entrant, [strategy], now, was_open):
             return known
+        own = _select(db, "entrant = ?", entrant)
         main, latest = main_of(strategy), _latest(own, strategy.seat)
         version = latest.version + 1 if latest else 1
         keep_strategy(db, strategy)
         db.execute(
-            f"INSERT INTO submissions ({_COLUMNS}, log) VALUES (?, ?, ?, ?, ?, ?, 'pending', '')",
-            [entrant, strategy.seat, version, strategy.id, main, now.timestamp()],
+            f"INSERT INTO submissions ({_COLUMNS}, log) VALUES (?, ?, ?, ?, ?, ?, ?, 0, '')",
+            [entrant, strategy.seat, version, strategy.id, main, now.timestamp(), "pending"],
         )
     return Submission(entrant, strategy.seat, version, strategy.id, main, now, "pending")
 
@@ -94,9 +99,7 @@ def judge(store: Store, submission: Submission, trial: TrialState, log: str) -> 
 
 def withdraw(db: sqlite3.Connection, entrant: str) -> None:
     """Take an entrant's versions out of the contest. Their code and matches are kept."""
-    if read_phase(db) == "closed":
-        raise InputError("the contest is closed, so no entry can be withdrawn from its standings")
-    query = "UPDATE submissions SET trial = 'failed', log = ? || log"
+    query = "UPDATE submissions SET trial = 'failed', withdrawn = 1, log = ? || log"
     note = "The host withdrew this version.\n\n"
     db.execute(f"{query} WHERE entrant = ? AND trial != 'failed'", [note, entrant])
 
@@ -107,12 +110,6 @@ def awaiting_trial(store: Store) -> list[Submission]:
         if read_phase(db) != "closing":
             return _select(db, "trial = 'pending'")
         return _select(db, f"{_UNJUDGED} AND (trial = 'pending' OR NOT {_REPLACED})")
-
-
-def count_passed(store: Store) -> int:
-    query = "SELECT count(*) FROM submissions WHERE trial = 'passed'"
-    with store.database.reading() as db:
-        return int(db.execute(query).fetchone()[0])
 
 
 def find(store: Store, entrant: str, seat: Seat, version: int) -> tuple[Submission, str]:
@@ -135,8 +132,14 @@ def listed(
 
 
 def standing(store: Store) -> list[Submission]:
+    with store.database.reading() as db:
+        return read_standing(db)
+
+
+def read_standing(db: sqlite3.Connection) -> list[Submission]:
     """The versions in the standings: in each seat, each entrant's last that passed its trial."""
-    passed = sorted(listed(store, trial="passed"), key=lambda submission: submission.id)
+    passed = _select(db, f"trial = 'passed' AND NOT {_DISQUALIFIED}")
+    passed.sort(key=lambda submission: submission.id)
     return list({(each.entrant, each.seat): each for each in passed}.values())
 
 
@@ -149,21 +152,36 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def refusal(
+    db: sqlite3.Connection, terms: Terms, name: str, now: datetime, was_open: bool = False
+) -> str | None:
+    """Why an entrant may send nothing that arrived at `now`, whatever it is."""
+    if (entrant := read_entrants(db, name).get(name)) is None:
+        return "the host has just changed your entrant; try again"
+    if entrant.disqualified:
+        return "the host has disqualified you"
+    phase = read_phase(db)
+    in_time = (phase == "open" or was_open) and not (terms.deadline and now >= terms.deadline)
+    if phase in ("open", "closing") and (in_time or (entrant.until and now < entrant.until)):
+        return None
+    return "the contest is closed to submissions"
+
+
 def _admit(
     db: sqlite3.Connection,
     terms: Terms,
-    own: list[Submission],
+    entrant: str,
     bots: Sequence[Strategy],
     now: datetime,
     was_open: bool,
 ) -> Submission | None:
+    if why := refusal(db, terms, entrant, now, was_open):
+        raise NotNow(why)
+    own = _select(db, "entrant = ?", entrant)
     for bot in bots:
         latest = _latest(own, bot.seat)
         if latest and latest.strategy == bot.id and latest.trial in ("pending", "passed"):
             return latest
-    taking = ("open", "closing") if was_open else ("open",)
-    if read_phase(db) not in taking or (terms.deadline and now >= terms.deadline):
-        raise NotNow("the contest is closed to submissions")
     if len(recent := counted(own, now)) >= (most := terms.limits.submissions_per_day):
         raise OverLimit(
             f"you have made {len(recent)} submissions in 24 hours, and the limit is {most}; "
@@ -182,9 +200,9 @@ def _select(db: sqlite3.Connection, where: str, *values: str) -> list[Submission
 
 
 def _load(row: sqlite3.Row) -> Submission:
-    entrant, seat, version, strategy, main, submitted, trial = row[:7]
+    entrant, seat, version, strategy, main, submitted, trial, withdrawn = row[:8]
     moment = datetime.fromtimestamp(submitted, UTC)
-    return Submission(entrant, seat, version, strategy, main, moment, trial)
+    return Submission(entrant, seat, version, strategy, main, moment, trial, bool(withdrawn))
 
 
 def _version(submission: Submission) -> int:

@@ -2,13 +2,16 @@
 
 import hashlib
 import hmac
+import sqlite3
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER, Rules, Seat
-from arena_server.config.contest import LimitsSection
+from arena_server.config.contest import BRIEF_ROUNDS, LimitsSection
 from arena_server.config.sandbox import SandboxSection
 from arena_server.model.pairings import Entry
 from arena_server.sandbox import Sandbox
@@ -16,14 +19,29 @@ from arena_server.seating.drivers import Driver, OverGrpc
 from arena_server.seating.launch import Unconfined
 from arena_server.store import Store
 from arena_server.store.damage import require
+from arena_server.store.store import read_setting
 
 SEATS: tuple[Seat, Seat] = (LEARNER, ADVERSARY)
+
+
+@dataclass(frozen=True)
+class HiddenEntry:
+    """An entry that plays only in the final, as it is published afterwards."""
+
+    seat: Seat
+    label: str
+    spec: str
+    strategy: str
 
 
 class Terms(BaseModel):
     """`house` holds the ranked house entries of each seat, and `practice` those to practise on.
 
-    `lanes` are the house's strategies that can play several lanes on a stream.
+    `hidden` holds the house entries that join the final. `lanes` are the house's strategies that
+    can play several lanes on a stream. `trial_rounds` is None for the whole horizon. `pass_mark`
+    is the label of a house learner. `same_opponents` is false only for a contest that version
+    0.1.0 closed: there an entrant's two entries did not meet, and the house was scored on all
+    its matches.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -41,18 +59,30 @@ class Terms(BaseModel):
     arm_names: dict[str, tuple[str, ...]] = {}
     limits: LimitsSection
     sandbox: SandboxSection
+    hidden: dict[Seat, list[Entry]] = {LEARNER: [], ADVERSARY: []}
+    trial_rounds: int | None = BRIEF_ROUNDS
+    private: bool = False
+    join_code: str | None = Field(None, repr=False)
+    instructions: str | None = None
+    pass_mark: str | None = None
+    same_opponents: bool = True
 
     @classmethod
     def kept_in(cls, store: Store) -> Self | None:
         """The terms under which `store` was last served, if it holds a contest."""
-        key = store.setting("key")
+        with store.database.reading() as db:
+            return cls.read(db)
+
+    @classmethod
+    def read(cls, db: sqlite3.Connection) -> Self | None:
+        key = read_setting(db, "key")
 
         def load(kept: object) -> Terms:
             terms = cls.model_validate(kept)
             require(key in (None, terms.key))
             return terms
 
-        terms: Self | None = store.setting("contest", load)
+        terms: Self | None = read_setting(db, "contest", load)
         return terms
 
     @property
@@ -64,7 +94,23 @@ class Terms(BaseModel):
     def final_key(self) -> str:
         return hmac.new(self.key.encode(), b"final", "sha256").hexdigest()[:32]
 
+    @property
+    def hidden_entries(self) -> list[HiddenEntry]:
+        return [HiddenEntry(s, e.label, e.spec, e.strategy) for s in SEATS for e in self.hidden[s]]
+
+    @property
+    def final_hash(self) -> str | None:
+        """Binds the host to the hidden entries. It is keyed, so no one can test a guess at them."""
+        lines = "".join("\t".join(vars(entry).values()) + "\n" for entry in self.hidden_entries)
+        return hmac.new(self.key.encode(), lines.encode(), "sha256").hexdigest() if lines else None
+
     def driver(self, sandbox: Sandbox | None) -> Driver:
         """The driver of ranked matches, which runs the house's bots outside the sandbox."""
-        house = frozenset(entry.strategy for seat in SEATS for entry in self.house[seat])
+        house = frozenset(e.strategy for s in SEATS for e in self.house[s] + self.hidden[s])
         return OverGrpc(sandbox or Unconfined(), self.limits.clock, house)
+
+
+def terms_of(store: Store) -> Terms:
+    if (terms := Terms.kept_in(store)) is None:
+        raise InputError(f"{store.folder} holds no contest: `arena serve` has never run on it")
+    return terms

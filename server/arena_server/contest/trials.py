@@ -42,6 +42,7 @@ class TrialJob:
     settings: Settings
     sandbox: Sandbox
     clock: Clock
+    brief: int
     rounds = 0  # No progress is shown for it.
 
     @property
@@ -54,7 +55,7 @@ class TrialJob:
             (output := Path(folder, "output")).touch()
             driver = OverGrpc(self.sandbox.logging_to(output), self.clock)
             try:
-                verdict = check(self.strategy, self.settings, driver, brief=True)
+                verdict = check(self.strategy, self.settings, driver, brief=self.brief)
                 passed, text = verdict.passed, verdict.text()
             except InputError as error:
                 passed, text = False, f"The {self.strategy.seat} cannot play: {error}"
@@ -73,6 +74,7 @@ class Trials:
     def __init__(self, store: Store, terms: Terms, sandbox: Sandbox, pool: Pool) -> None:
         self._store, self._sandbox = store, sandbox
         self._settings, self._clock = Settings(**terms.rules.to_dict()), terms.limits.clock
+        self._rounds = terms.trial_rounds or terms.rules.horizon
         self._scheduler = Scheduler[TrialJob](pool, failed=self._give_up)
         self._busy: set[str] = set()  # The entrants who have a trial under way.
         self._postponed = Postponed[Submission]()
@@ -93,7 +95,8 @@ class Trials:
             if submission.entrant not in self._busy and submission not in self._postponed.why:
                 strategy = self._store.strategy(submission.strategy)
                 self._busy.add(submission.entrant)
-                yield TrialJob(submission, strategy, self._settings, self._sandbox, self._clock)
+                how = self._settings, self._sandbox, self._clock, self._rounds
+                yield TrialJob(submission, strategy, *how)
 
     def _give_up(self, job: TrialJob, error: Exception) -> None:
         log.error("trial not played", **_name(job.submission), error=str(error))

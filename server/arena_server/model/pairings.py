@@ -99,9 +99,11 @@ class Record:
 
     `environments` are the library versions and CPU features under which its matches were played.
     `arm_names` are keyed by the strategy of each adversary that names its arms, as a table does.
+    With `house_only`, every entry is scored on its matches with the house alone.
     """
 
     name: str
     played: Sequence[Series]
     environments: Sequence[Mapping[str, str]] = ()
     arm_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    house_only: bool = False

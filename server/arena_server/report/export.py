@@ -50,7 +50,7 @@ def standing_rows(record: Record) -> Iterator[CsvRow]:
         for seat, places in table.seats.items():
             for place in places:
                 parameters = swept.blank | swept.of(seat, place.entry)
-                yield {**table.point, "seat": seat, **_standing(place), **parameters}
+                yield {**table.point, "seat": seat, **standing_row(place), **parameters}
 
 
 def write_matches(record: Record, out: TextIO) -> None:
@@ -138,7 +138,7 @@ def _kind(result: Result) -> CsvRow:
     return {KIND: result.fault.kind if result.fault else None}
 
 
-def _standing(place: Standing) -> CsvRow:
+def standing_row(place: Standing) -> CsvRow:
     low, high = place.interval or (None, None)
     return {
         "rank": place.rank,

@@ -47,6 +47,9 @@ class ContestService(ContestServiceServicer):
                 queue_place=backlog.places.get(entrant),
                 matches_left=backlog.waiting.get(entrant, 0),
                 submissions_left=status.submissions_left,
+                until=stamp(status.until) if status.until else "",
+                disqualified=status.disqualified,
+                refusal=status.refusal or "",
             )
 
     async def GetSubmission(
@@ -59,16 +62,20 @@ class ContestService(ContestServiceServicer):
 
     async def GetLeaderboard(self, request: Any, context: Context) -> pb.GetLeaderboardResponse:
         async with self._admission.call(context):
+            if self._contest.about.private:
+                await self._admission.entrant(context)
             return self._leaderboard()
+
+    async def GetFaults(self, request: Any, context: Context) -> pb.GetFaultsResponse:
+        async with self._admission.call(context):
+            entrant = await self._admission.entrant(context)
+            faults = await asyncio.to_thread(self._contest.faults, entrant)
+            return pb.GetFaultsResponse(faults=[pb.RankedFault(**vars(each)) for each in faults])
 
     def _leaderboard(self) -> pb.GetLeaderboardResponse:
         contest = self._contest
-        about, leaderboard, backlog, keys = (
-            contest.about,
-            contest.leaderboard,
-            contest.backlog,
-            contest.keys,
-        )
+        about, leaderboard = contest.about, contest.leaderboard
+        backlog, keys = contest.backlog, contest.keys
         return pb.GetLeaderboardResponse(
             name=about.name,
             phase=pb.Phase.Value(f"PHASE_{leaderboard.phase.upper()}"),
@@ -83,6 +90,9 @@ class ContestService(ContestServiceServicer):
             key_hash=about.key_hash,
             ladder_key=keys.get("ladder", ""),
             final_key=keys.get("final", ""),
+            final_hash=about.final_hash or "",
+            final_entries=[pb.HiddenEntry(**vars(each)) for each in contest.final_entries or ()],
+            extended=leaderboard.extended,
         )
 
     async def _receive(self, context: Context) -> tuple[pb.SubmitRequest, bytes]:
@@ -108,6 +118,7 @@ def _submission(submission: Submission) -> pb.Submission:
         submitted=stamp(submission.submitted),
         main=submission.main,
         trial=pb.Trial.Value(f"TRIAL_{submission.trial.upper()}"),
+        withdrawn=submission.withdrawn,
     )
 
 
@@ -126,4 +137,5 @@ def _standing(seat: Seat, standing: Standing) -> pb.Standing:
         faults=standing.faults,
         provisional=standing.provisional,
         void=standing.void,
+        decides=standing.decides,
     )

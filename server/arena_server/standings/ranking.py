@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +19,8 @@ class Standing:
 
     `score` is its mean regret with the opponent that is worst for it, which is `against`.
     `mean` is the mean over all its opponents, and `house` the score over the house's alone.
-    `faults` counts its own, in `matches` matches.
+    `faults` counts its own, in `matches` matches. An adversary `decides` the scores of the
+    learners for which it is the worst.
     """
 
     entry: Entry
@@ -30,6 +31,7 @@ class Standing:
     against: Entry | None = None
     mean: float | None = None
     house: float | None = None
+    decides: int | None = None
     matches: int
     faults: int
     void: bool
@@ -38,12 +40,27 @@ class Standing:
 
 @dataclass(frozen=True)
 class Standings:
-    """Both seats at one `point` of the sweep, best first and the unranked last."""
+    """Both seats at one `point` of the sweep, best first and the unranked last.
+
+    `draws` holds the bootstrap's draws of each learner's score, by its label.
+    """
 
     point: Mapping[str, Scalar]
     learners: tuple[Standing, ...]
     adversaries: tuple[Standing, ...]
     matrix: Matrix
+    house_only: bool
+    draws: Mapping[str, Floats] = field(repr=False, compare=False)
+
+    def difference(self, one: Standing, other: Standing) -> tuple[float, Interval | None]:
+        """One ranked learner's score less another's, with the interval of paired replicates."""
+        assert one.score is not None and other.score is not None
+        gap = one.score - other.score
+        if not (one.interval and other.interval):
+            return gap, None
+        drawn = self.draws[one.entry.label] - self.draws[other.entry.label]
+        low, high = np.quantile(drawn, [TAIL, 1 - TAIL]).tolist()
+        return gap, Interval(min(low, gap), max(high, gap))
 
     @property
     def seats(self) -> dict[Seat, tuple[Standing, ...]]:
@@ -52,10 +69,10 @@ class Standings:
 
 def standings(record: Record) -> list[Standings]:
     """The standings at each point of the sweep, in the tournament's order."""
-    return [_standings(point, matrix) for point, matrix in matrices(record)]
+    return [_standings(point, matrix, record.house_only) for point, matrix in matrices(record)]
 
 
-def _standings(point: Mapping[str, Scalar], matrix: Matrix) -> Standings:
+def _standings(point: Mapping[str, Scalar], matrix: Matrix, house_only: bool) -> Standings:
     learners, adversaries = matrix.learners, matrix.adversaries
     played = list(matrix.played.values())
     results = [result for each in played for result in each.matches]
@@ -88,25 +105,30 @@ def _standings(point: Mapping[str, Scalar], matrix: Matrix) -> Standings:
     matches = np.append(lengths, 0)[table]
     pending = matches < np.array([each.pairing.replicates for each in played] + [0])[table]
     void = count(~scored).sum(axis=0) > 0
+    # The opponents that count for the other seat. They are the same for each entry of that seat.
+    rows, columns = (
+        np.array([entry.entrant is None or not house_only for entry in seat])
+        for seat in (learners, adversaries)
+    )
+    columns = columns & ~void
     learner_places = _unranked(
         learners,
-        matches * ~void,
-        count(at_fault[LEARNER]) * ~void,
-        pending & ~void,
+        matches * columns,
+        count(at_fault[LEARNER]) * columns,
+        pending & columns,
         np.zeros(len(learners), dtype=np.bool_),
     )
     adversary_places = _unranked(
-        adversaries, matches.T, count(at_fault[ADVERSARY]).T, pending.T, void
+        adversaries, matches.T * rows, count(at_fault[ADVERSARY]).T * rows, pending.T & rows, void
     )
 
-    counted = (matches > 0) & ~void
+    met = (matches > 0) & ~void
     forced = np.where(at_fault[ADVERSARY], np.minimum(regrets, 0), regrets)
-    return Standings(
-        point,
-        _rank(learner_places, adversaries, sample(regrets), table, counted, sign=1),
-        _rank(adversary_places, learners, sample(-forced), table.T, counted.T, sign=-1),
-        matrix,
-    )
+    ranked, draws = _rank(learner_places, adversaries, sample(regrets), table, met & columns, 1)
+    forcing, _ = _rank(adversary_places, learners, sample(-forced), table.T, met.T & rows, -1)
+    decided = Counter(place.against.label for place in ranked if place.against)
+    forcing = tuple(replace(place, decides=decided[place.entry.label]) for place in forcing)
+    return Standings(point, ranked, forcing, matrix, house_only, draws)
 
 
 def _unranked(
@@ -128,13 +150,13 @@ def _rank(
     table: Ints,
     counted: Bools,
     sign: int,
-) -> tuple[Standing, ...]:
-    """Order one seat by its largest mean cost, which is `sign` times regret."""
+) -> tuple[tuple[Standing, ...], dict[str, Floats]]:
+    """Order one seat by its largest mean cost, which is `sign` times regret, and give its draws."""
     has_score = counted.sum(axis=1) > 0
     unranked = [place for place, scored in zip(places, has_score, strict=True) if not scored]
     rows = np.flatnonzero(has_score)
     if not rows.size:
-        return tuple(unranked)
+        return tuple(unranked), {}
     table, counted = table[rows], counted[rows]
     worst = costs.maxima(table, counted)
     mean = costs.mean[table].mean(axis=1, where=counted)
@@ -159,7 +181,8 @@ def _rank(
         )
         for i, rank in ranks.items()
     ]
-    return (*ranked, *unranked)
+    draws = {places[row].entry.label: worst.draws[i] for i, row in enumerate(rows.tolist())}
+    return (*ranked, *unranked), draws
 
 
 def _ranks(costs: Floats, draws: Floats) -> dict[int, int]:

@@ -81,6 +81,7 @@ def notes(table: Standings) -> list[str]:
         "One replicate gives no interval, so an order without intervals may be luck.": any(
             p.rank and not p.interval for p in places
         ),
+        "Every entry is scored against the house alone.": table.house_only and has_entrants(table),
         "A provisional entry has matches still to play.": any(p.provisional for p in places),
         "A void adversary did not finish a baseline, and counts in no learner's standing.": any(
             p.void for p in places
@@ -90,6 +91,20 @@ def notes(table: Standings) -> list[str]:
         ),
     }
     return [meaning for meaning, used in meanings.items() if used]
+
+
+def too_few_replicates(table: Standings) -> str | None:
+    """A warning for the host, if most of the learners that score differently share first place."""
+    done = [place for place in table.learners if place.rank and not place.provisional]
+    first = [place for place in done if place.rank == 1]
+    tied, field = (len({place.score for place in places}) for places in (first, done))
+    if tied < 3 or 2 * tied <= field:
+        return None
+    replicates = next(iter(table.matrix.played.values())).pairing.replicates
+    return (
+        f"{len(first):,} of {len(done):,} learners share first place, so {replicates:,} replicates "
+        "do not separate them. Four times as many would halve the intervals."
+    )
 
 
 def has_entrants(table: Standings) -> bool:

@@ -49,3 +49,44 @@ UPDATE matches SET faults = (
     )
 )
 WHERE faults IS NOT NULL;
+
+-- A token belongs to a person, and an entrant is one person or a team.
+CREATE TABLE people (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    email TEXT NOT NULL DEFAULT '',
+    entrant TEXT NOT NULL REFERENCES entrants,
+    token_hash TEXT UNIQUE,  -- SHA-256, or NULL once it is revoked
+    joined INTEGER NOT NULL DEFAULT 0  -- whether they came by the contest's code
+);
+CREATE INDEX people_by_entrant ON people (entrant);
+INSERT INTO people (id, name, entrant, token_hash)
+    SELECT name, name, name, token_hash FROM entrants ORDER BY rowid;
+
+CREATE TABLE new_entrants (
+    name TEXT PRIMARY KEY,  -- public: an alias, or a team's name
+    team INTEGER NOT NULL DEFAULT 0,
+    until REAL,  -- the end of an extension, in seconds since 1970
+    disqualified INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO new_entrants (name) SELECT name FROM entrants;
+DROP TABLE entrants;
+ALTER TABLE new_entrants RENAME TO entrants;
+
+-- A withdrawn version's trial is "failed", which is what the clients of 0.1.0 understand.
+ALTER TABLE submissions ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
+UPDATE submissions SET withdrawn = 1 WHERE log GLOB 'The host withdrew this version.*';
+
+-- What the host has decided, oldest first. Names are as they were at the time.
+CREATE TABLE decisions (
+    time REAL NOT NULL,  -- seconds since 1970
+    decision TEXT NOT NULL,
+    entrant TEXT NOT NULL,
+    ids TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    details TEXT NOT NULL
+);
+
+-- A contest that has closed keeps the opponents on which its entries were ranked.
+UPDATE settings SET value = json_set(value, '$.same_opponents', json('false'))
+WHERE name = 'contest' AND (SELECT value FROM settings WHERE name = 'phase') = '"closed"';

@@ -37,6 +37,10 @@ class Store:
         with locked(self.folder), self.database.kept_open():
             yield
 
+    def make_private(self) -> None:
+        """A contest's store holds its key, a roster and everyone's code."""
+        self.database.path.chmod(0o600)
+
     def setting(self, name: str, load: Callable[[Any], Any] | None = None) -> Any:
         """The value last set for `name`, or None. `load` makes an object of the value."""
         with self.database.reading() as db:
@@ -49,16 +53,12 @@ class Store:
         settings: Mapping[str, Any],
     ) -> None:
         """Make `pairings` the tournament. Matches outside it are kept, but not reported."""
-        dumped = [(pairing.id, rows.dump_pairing(pairing)) for pairing in pairings]
         with self.database.writing() as db:
-            if read_setting(db, "contest") and "contest" not in settings:
+            if read_setting(db, "contest"):
                 raise InputError(f"{self.folder} holds a contest; give the tournament a new store")
             for strategy in strategies:
                 keep_strategy(db, strategy)
-            db.executemany("INSERT OR REPLACE INTO pairings VALUES (?, ?)", dumped)
-            db.execute("DELETE FROM plan")
-            db.executemany("INSERT INTO plan (pairing) VALUES (?)", [[text] for _, text in dumped])
-            write_settings(db, settings)
+            write_pairings(db, pairings, settings)
 
     def missing(self, pairings: Iterable[Pairing], retry_faults: bool) -> dict[str, list[int]]:
         """The replicates that each pairing, by its id, has still to play."""
@@ -109,7 +109,8 @@ class Store:
             with decoding("an environment"):
                 environments = [dict(json.loads(text)) for id, text in known if id in used]
             names = read_setting(db, "arm_names", dict) or {}
-            return Record(read_setting(db, "name") or "Tournament", played, environments, names)
+            name, house_only = read_setting(db, "name"), read_setting(db, "house_only")
+            return Record(name or "Tournament", played, environments, names, bool(house_only))
 
     def shown(self, pairing: Pairing) -> Pairing:
         """`pairing` as it may be shown, which is without its key while that is secret."""
@@ -160,11 +161,21 @@ class Store:
         return Strategy(seat=row["seat"], id=id, spec=spec, folder=row["folder"], files=files)
 
 
+def write_pairings(
+    db: sqlite3.Connection, pairings: Sequence[Pairing], settings: Mapping[str, Any]
+) -> None:
+    dumped = [(pairing.id, rows.dump_pairing(pairing)) for pairing in pairings]
+    db.executemany("INSERT OR REPLACE INTO pairings VALUES (?, ?)", dumped)
+    db.execute("DELETE FROM plan")
+    db.executemany("INSERT INTO plan (pairing) VALUES (?)", [[text] for _, text in dumped])
+    write_settings(db, settings)
+
+
 def _listed_pairings(db: sqlite3.Connection) -> list[Pairing]:
     planned = [text for (text,) in db.execute("SELECT pairing FROM plan ORDER BY position")]
     with decoding("the list of pairings"):
         pairings = list(map(rows.load_pairing, planned))
-        # `set_pairings` wrote each twice, so damage shows even where it leaves valid JSON.
+        # `write_pairings` wrote each twice, so damage shows even where it leaves valid JSON.
         query = "SELECT 1 FROM pairings WHERE id = ? AND pairing = ?"
         for both in {p.id: text for p, text in zip(pairings, planned, strict=True)}.items():
             require(db.execute(query, both).fetchone())

@@ -267,7 +267,7 @@ def test_a_delay_is_checked_with_losses_of_the_checks_own(tmp_path):
 def test_a_slow_start_is_called_one(tmp_path):
     (tmp_path / "slow.py").write_text("import time\ntime.sleep(600)")
     driver = OverGrpc(clock=Clock(startup=0.3))
-    [failure] = check(load("learner", "slow.py", tmp_path), SHORT, driver, brief=True).failures
+    [failure] = check(load("learner", "slow.py", tmp_path), SHORT, driver, brief=1000).failures
     assert (failure.probe, failure.summary[:17]) == ("starting", "too slow to start")
 
 
@@ -279,7 +279,7 @@ def test_a_slow_start_in_the_second_match_is_not_laid_to_the_seed():
             return [replace(result, faults=(slow,) * (len(self.setups) == 2))]
 
     strategy = load("learner", Sound, Path())
-    [failure] = check(strategy, SHORT, SlowTheSecondTime(), brief=True).failures
+    [failure] = check(strategy, SHORT, SlowTheSecondTime(), brief=1000).failures
     assert (failure.probe, failure.summary[:17]) == ("starting", "too slow to start")
 
 
@@ -314,8 +314,25 @@ class Counting:
 @pytest.mark.parametrize(("seat", "bot"), [("learner", Sound), ("adversary", Honest)])
 def test_a_brief_check_is_two_short_matches_on_one_lane(seat, bot):
     driver = Counting()
-    assert check(load(seat, bot, Path()), Settings(horizon=10**7), driver, brief=True).passed
+    verdict = check(load(seat, bot, Path()), Settings(horizon=10**7), driver, brief=1000)
+    assert verdict.passed
+    assert "only 1,000 of the 10,000,000 rounds were played" in verdict.text()
     assert [(setup.rules.horizon, setup.lanes) for setup in driver.setups] == [(1000, 1)] * 2
+
+
+def test_a_brief_check_of_the_whole_horizon_finds_a_late_fault_and_claims_no_less():
+    class Tires(Sound):
+        moves = 0
+
+        def act(self):
+            self.moves += 1
+            return Hold(0, 100) if self.moves < 12 else 1 / 0
+
+    def tried(bot, rounds):
+        return check(load("learner", bot, Path()), Settings(horizon=1200), Counting(), brief=rounds)
+
+    assert [tried(Tires, rounds).passed for rounds in (1000, 1200)] == [True, False]
+    assert "rounds were played" not in tried(Sound, 1200).text()
 
 
 def test_what_a_bot_says_cannot_steer_the_terminal():
@@ -342,7 +359,7 @@ def test_a_learner_that_hangs_fails_against_the_clock():
             time.sleep(600)
 
     driver = OverGrpc(clock=Clock(startup=200, move=0.1))
-    [failure] = check(load("learner", Hangs, Path()), SHORT, driver, brief=True).failures
+    [failure] = check(load("learner", Hangs, Path()), SHORT, driver, brief=1000).failures
     assert failure.probe == "the clock"
     assert "missed the deadline" in failure.evidence
 
@@ -397,5 +414,5 @@ def test_convex_bots_are_checked_too():
     found = verdict(Roams, ball)
     assert {finding.outcome for finding in found.findings} == {"passed"}
     assert list(failures(Flat, ball)) == ["one dimension", "many dimensions"]
-    assert verdict(Moving, ball, brief=True).passed
-    assert list(failures(AddsUpItsPoints, ball, brief=True)) == ["bounded memory"]
+    assert verdict(Moving, ball, brief=1000).passed
+    assert list(failures(AddsUpItsPoints, ball, brief=1000)) == ["bounded memory"]

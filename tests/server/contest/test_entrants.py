@@ -2,10 +2,15 @@ import pytest
 
 from arena_clients.remote import Remote
 from arena_proto.errors import InputError
-from arena_server.contest import entrants
+from arena_server.contest import enrolment, entrants, rulings
 from arena_server.contest.phases import move_on
+from arena_server.grading.exports import people_rows
 from arena_server.model.refusals import Unauthorised
 from commands import arena
+
+
+def names(store):
+    return [row["entrant"] for row in people_rows(store)]
 
 
 def test_invite_prints_only_a_token_of_which_the_store_keeps_no_copy(store):
@@ -16,17 +21,17 @@ def test_invite_prints_only_a_token_of_which_the_store_keeps_no_copy(store):
 
 
 def test_a_token_ends_when_it_is_replaced_or_revoked(store):
-    first, second = entrants.invite(store, "Ada"), entrants.invite(store, "Ada")
+    first, second = enrolment.invite(store, "Ada").token, enrolment.invite(store, "Ada").token
     assert entrants.identify(store, second) == "Ada"
-    entrants.revoke(store, "Ada")
+    rulings.revoke(store, "Ada")
     for token in (first, second, "", "' OR 1 --"):
         with pytest.raises(Unauthorised):
             entrants.identify(store, token)
-    assert entrants.entrants(store) == ["Ada"]
+    assert names(store) == ["Ada"]
 
 
 def test_a_token_that_was_copied_badly_is_not_called_revoked(store):
-    token = entrants.invite(store, "Ada")
+    token = enrolment.invite(store, "Ada").token
     for pasted in (f'"{token}"', f"{token}.", token[:-1], token.removeprefix("arena_")):
         with pytest.raises(Unauthorised, match="copy it again"):
             entrants.identify(store, pasted)
@@ -41,7 +46,7 @@ def test_a_tls_switch_that_is_not_understood_is_never_taken_for_off(monkeypatch)
 
 
 def test_after_the_close_no_entry_can_be_withdrawn(store):
-    token = entrants.invite(store, "Ada")
+    token = enrolment.invite(store, "Ada").token
     move_on(store, "open", "closed")
     refused = arena("revoke", "Ada", "--withdraw", "--store", store.folder)
     assert (refused.returncode, entrants.identify(store, token)) == (2, "Ada")
@@ -50,18 +55,18 @@ def test_after_the_close_no_entry_can_be_withdrawn(store):
 
 def test_a_name_is_the_same_however_it_was_saved(store):
     for name in ("Zoë Ng", "Zoe\u0308 Ng", "\ufeffZoë\u00a0 Ng\r"):
-        assert entrants.identify(store, entrants.invite(store, name)) == "Zoë Ng"
+        assert entrants.identify(store, enrolment.invite(store, name).token) == "Zoë Ng"
 
 
 @pytest.mark.parametrize("name", ["", " ", "x" * 65, "red\x1b[31m", "ADA"])
 def test_a_name_that_would_mislead_is_refused(store, name):
-    entrants.invite(store, "Ada")
+    enrolment.invite(store, "Ada")
     with pytest.raises(InputError):
-        entrants.invite(store, name)
-    assert entrants.entrants(store) == ["Ada"]
+        enrolment.invite(store, name)
+    assert names(store) == ["Ada"]
 
 
 def test_revoking_a_mistyped_name_suggests_the_right_one(store):
-    entrants.invite(store, "Lovelace")
+    enrolment.invite(store, "Lovelace")
     with pytest.raises(InputError, match='did you mean "Lovelace"'):
-        entrants.revoke(store, "Lovelase")
+        rulings.revoke(store, "Lovelase")

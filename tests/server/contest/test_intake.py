@@ -9,7 +9,7 @@ import pytest
 from arena_proto.errors import HostError, InputError
 from arena_proto.messages import Failure, Hello
 from arena_server.config.contest import LimitsSection
-from arena_server.contest import entrants, intake, submissions
+from arena_server.contest import enrolment, intake, submissions
 from arena_server.contest.intake import Intake
 from arena_server.contest.ladder import Ladder
 from arena_server.contest.phases import move_on, phase_of
@@ -51,7 +51,7 @@ def threads(gate):
 def taking(store, terms, gate, threads, monkeypatch):
     monkeypatch.setattr(intake.Pool, "submit", lambda _, task, tell: threads.submit(task.run, tell))
     for name in ("ada", "bob", "eve"):
-        entrants.invite(store, name)
+        enrolment.invite(store, name)
     return Intake(store, terms, gate)
 
 
@@ -103,7 +103,7 @@ def test_an_entrant_loads_one_at_a_time_in_order_and_the_server_two(taking, gate
     others = [begin("bob", "bob")]
     wait_until(lambda: len(gate.loads) == 2)
     others.append(begin("eve", "eve"))
-    entrants.invite(taking._store, "joe")
+    enrolment.invite(taking._store, "joe")
     assert send(taking, entrant="joe", seat="learner").version == 1
     assert [b"# bob" in bot.files["/submission/bot.py"] for bot in gate.loads] == [False, True]
     gate.open.set()

@@ -11,7 +11,14 @@ import pytest
 
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
-from arena_server.contest import closing, entrants, ladder, postponed, submissions
+from arena_server.contest import (
+    closing,
+    enrolment,
+    ladder,
+    postponed,
+    rulings,
+    submissions,
+)
 from arena_server.contest.phases import move_on, phase_of, stall_of
 from arena_server.sandbox import Sandbox, SandboxSection
 from arena_server.scheduling.workers import ThisProcess
@@ -62,6 +69,8 @@ def playing(store, terms, monkeypatch):
 
 @pytest.fixture
 def send(store, terms):
+    enrolment.invite(store, "ada")
+
     def send(arm):
         strategy = from_files("learner", {"bot.py": learner(str(arm)).encode()})
         return submissions.add(store, terms, "ada", strategy, datetime.now(UTC))
@@ -160,11 +169,10 @@ def test_the_final_waits_for_a_version_whose_trial_the_host_failed_at(
 def test_a_withdrawn_entry_leaves_the_standings_and_no_late_verdict_brings_it_back(
     playing, send, store
 ):
-    entrants.invite(store, "ada")
     entry = send(0)
     with playing() as running:
         wait_until(lambda: running.backlog.played == 4)
-        entrants.revoke(store, "ada", withdraw=True)
+        rulings.revoke(store, "ada", withdraw=True)
         submissions.judge(store, entry, "passed", "")
         wait_until(lambda: running.backlog.played == 2)
     assert [each.pairing.learner.entrant for each in store.record().played] == [None]

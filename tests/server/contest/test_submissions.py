@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from arena_proto.messages import Fault
-from arena_server.contest import entrants, submissions
-from arena_server.contest.grading import grade_rows, save_submissions
+from arena_server.contest import enrolment, submissions
 from arena_server.contest.leaderboard import Snapshot
-from arena_server.contest.pairings import pairings
+from arena_server.contest.pairings import update_pairings
 from arena_server.contest.phases import move_on
+from arena_server.grading.exports import save_submissions, standing_rows
 from arena_server.model.refusals import NotNow, OverLimit
 from arena_server.model.results import Result
+from arena_server.standings import standings
 from arena_server.strategies import from_files
 from serving import SEED
 
@@ -23,7 +24,7 @@ HOUR = timedelta(hours=1)
 @pytest.fixture
 def send(store, terms):
     def send(code, trial="passed", entrant="ada", seat="learner", at=NOON, terms=terms):
-        entrants.invite(store, entrant)
+        enrolment.invite(store, entrant)
         strategy = from_files(seat, {"bot.py": code.encode()})
         sent = submissions.add(store, terms, entrant, strategy, at)
         submissions.judge(store, sent, trial, "")
@@ -33,8 +34,8 @@ def send(store, terms):
 
 
 def planned(store, terms):
-    plan = pairings(terms, submissions.standing(store), final=False)
-    store.set_pairings(plan, [], {})
+    with store.database.writing() as db:
+        plan = update_pairings(db, terms)
     return {(p.learner.label, p.adversary.label): p for p in plan}
 
 
@@ -69,12 +70,15 @@ def test_nothing_is_taken_from_the_deadline_on_or_after_the_close(store, terms, 
     with pytest.raises(NotNow):
         send("late", terms=due)
     move_on(store, "open", "closing")
-    with pytest.raises(NotNow):
-        send("late")
+    for code in ("late", "early"):  # The second is the version that stands, sent again.
+        with pytest.raises(NotNow):
+            send(code)
 
 
-@pytest.mark.parametrize(("mode", "meet"), [("all", {("ada", "bob")}), ("house", set())])
-def test_entrants_meet_the_house_and_perhaps_each_other_but_never_themselves(
+@pytest.mark.parametrize(
+    ("mode", "meet"), [("all", {("ada", "ada"), ("ada", "bob")}), ("house", set())]
+)
+def test_entrants_meet_the_house_and_perhaps_every_entry_their_own_included(
     store, terms, send, mode, meet
 ):
     send("l")
@@ -89,9 +93,7 @@ def test_an_entrant_cannot_take_the_label_of_a_house_entry(store, terms, send):
     assert set(planned(store, terms)) == {("steady", "coins"), ("steady (entrant)", "coins")}
 
 
-def test_the_public_sees_no_key_spec_single_curve_or_bots_words_before_the_close(
-    store, terms, send
-):
+def test_the_public_sees_no_key_spec_single_curve_or_bots_words(store, terms, send):
     def public():
         snapshot = Snapshot.of(store, revision=0)
         profile = snapshot.entry("learner", "ada")
@@ -110,18 +112,19 @@ def test_the_public_sees_no_key_spec_single_curve_or_bots_words_before_the_close
     assert [(each.reason, each.count) for each in series.faults] == [("raised an exception", 1)]
     assert not any(secret in text for secret in (SEED, "0.875", "best arm", "my source"))
     move_on(store, "open", "closed")
-    assert "the best arm is 0" in public()[0]
-    assert "my source" not in public()[0]
+    assert not any(words in public()[0] for words in ("best arm", "my source"))
 
 
-def test_the_grade_sheet_has_the_standing_version_and_those_who_sent_nothing(store, terms, send):
+def test_the_standings_sheet_has_the_standing_version_and_those_who_sent_nothing(
+    store, terms, send
+):
     send("first")
     send("second", at=NOON + HOUR)
     send("broken", "failed")
-    entrants.invite(store, "idle")
+    enrolment.invite(store, "idle")
     plan = planned(store, terms)
     store.add(plan["ada", "coins"], [result(0, 1.0, Fault("learner", 0, "")), result(1, 3.0)])
-    sheet = {row["entrant"]: row for row in grade_rows(store)}
+    sheet = {row["entrant"]: row for row in standing_rows(store, *standings(store.record()))}
     wanted = {"version": 2, "submitted": "2030-01-01T13:00:00Z", "score": 2, "rank": 1, "faults": 1}
     assert wanted.items() <= sheet["ada"].items()
     assert sheet["idle"] == {"entrant": "idle"}

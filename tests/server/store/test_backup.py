@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from arena_proto.errors import InputError
-from arena_server.contest import entrants
+from arena_server.contest import enrolment
 from arena_server.store import Store, backup
 from arena_server.store.store import write_settings
 from release.releases import RELEASES, arena, unpack
@@ -16,7 +16,7 @@ from release.releases import RELEASES, arena, unpack
 @pytest.fixture
 def store(tmp_path):
     made = Store(tmp_path / "store", create=True)
-    entrants.invite(made, "ada")
+    enrolment.invite(made, "ada")
     return made
 
 
@@ -69,7 +69,7 @@ def test_each_backup_of_a_store_in_use_is_of_one_moment_and_replaces_the_last(st
 def test_a_backup_can_pass_through_a_pipe(store, tmp_path):
     backup.send_backup(store.folder, pipe := io.BytesIO())
     backup.restore(io.BytesIO(pipe.getvalue()), "the input", tmp_path / "new")
-    assert entrants.entrants(Store(tmp_path / "new")) == ["ada"]
+    assert [row["id"] for row in people_rows(Store(tmp_path / "new"))] == ["ada"]
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ class _PhaseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Phase.ValueType
     PHASE_OPEN: _Phase.ValueType  # 1
     """It takes submissions, and the standings are the ladder's."""
     PHASE_CLOSING: _Phase.ValueType  # 2
-    """It takes no more, and the last trials are being played."""
+    """It takes only those of entrants with an extension, and the last trials are being played."""
     PHASE_FINAL: _Phase.ValueType  # 3
     """The standings are the final's, so far."""
     PHASE_CLOSED: _Phase.ValueType  # 4
@@ -70,7 +70,7 @@ PHASE_UNSPECIFIED: Phase.ValueType  # 0
 PHASE_OPEN: Phase.ValueType  # 1
 """It takes submissions, and the standings are the ladder's."""
 PHASE_CLOSING: Phase.ValueType  # 2
-"""It takes no more, and the last trials are being played."""
+"""It takes only those of entrants with an extension, and the last trials are being played."""
 PHASE_FINAL: Phase.ValueType  # 3
 """The standings are the final's, so far."""
 PHASE_CLOSED: Phase.ValueType  # 4
@@ -148,6 +148,7 @@ class Submission(_message.Message):
     SUBMITTED_FIELD_NUMBER: _builtins.int
     MAIN_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
     seat: _builtins.str
     version: _builtins.int
     """Counts from 1 in each seat."""
@@ -155,6 +156,8 @@ class Submission(_message.Message):
     main: _builtins.str
     """The file, and perhaps the class, that plays."""
     trial: Global___Trial.ValueType
+    withdrawn: _builtins.bool
+    """The host has withdrawn it. Its trial then counts as failed."""
     def __init__(
         self,
         *,
@@ -163,10 +166,11 @@ class Submission(_message.Message):
         submitted: _builtins.str = ...,
         main: _builtins.str = ...,
         trial: Global___Trial.ValueType = ...,
+        withdrawn: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["main", b"main", "seat", b"seat", "submitted", b"submitted", "trial", b"trial", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["main", b"main", "seat", b"seat", "submitted", b"submitted", "trial", b"trial", "version", b"version", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -200,12 +204,20 @@ class GetStatusResponse(_message.Message):
     QUEUE_PLACE_FIELD_NUMBER: _builtins.int
     MATCHES_LEFT_FIELD_NUMBER: _builtins.int
     SUBMISSIONS_LEFT_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    DISQUALIFIED_FIELD_NUMBER: _builtins.int
+    REFUSAL_FIELD_NUMBER: _builtins.int
     entrant: _builtins.str
     queue_place: _builtins.int
     """1 if the next match to start is the caller's. Absent if none is waiting."""
     matches_left: _builtins.int
     submissions_left: _builtins.int
     """In the 24 hours up to now."""
+    until: _builtins.str
+    """The end of the caller's extension. Empty unless one is open."""
+    disqualified: _builtins.bool
+    refusal: _builtins.str
+    """Why the caller cannot submit now. Empty if they can."""
     @_builtins.property
     def submissions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Submission]:
         """Oldest first. In each seat, the last that passed is the one in the standings."""
@@ -218,10 +230,13 @@ class GetStatusResponse(_message.Message):
         queue_place: _builtins.int | None = ...,
         matches_left: _builtins.int = ...,
         submissions_left: _builtins.int = ...,
+        until: _builtins.str = ...,
+        disqualified: _builtins.bool = ...,
+        refusal: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_queue_place", b"_queue_place", "queue_place", b"queue_place"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_queue_place", b"_queue_place", "entrant", b"entrant", "matches_left", b"matches_left", "queue_place", b"queue_place", "submissions", b"submissions", "submissions_left", b"submissions_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_queue_place", b"_queue_place", "disqualified", b"disqualified", "entrant", b"entrant", "matches_left", b"matches_left", "queue_place", b"queue_place", "refusal", b"refusal", "submissions", b"submissions", "submissions_left", b"submissions_left", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__queue_place: _TypeAlias = _typing.Literal["queue_place"]  # noqa: Y015
     _WhichOneofArgType__queue_place: _TypeAlias = _typing.Literal["_queue_place", b"_queue_place"]  # noqa: Y015
@@ -280,6 +295,93 @@ class GetSubmissionResponse(_message.Message):
 Global___GetSubmissionResponse: _TypeAlias = GetSubmissionResponse  # noqa: Y015
 
 @_typing.final
+class GetFaultsRequest(_message.Message):
+    """Asks for the caller's ranked faults."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetFaultsRequest: _TypeAlias = GetFaultsRequest  # noqa: Y015
+
+@_typing.final
+class GetFaultsResponse(_message.Message):
+    """At most 50, the final's first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FAULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def faults(self) -> _containers.RepeatedCompositeFieldContainer[Global___RankedFault]: ...
+    def __init__(
+        self,
+        *,
+        faults: _abc.Iterable[Global___RankedFault] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults", b"faults"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetFaultsResponse: _TypeAlias = GetFaultsResponse  # noqa: Y015
+
+@_typing.final
+class RankedFault(_message.Message):
+    """The first of some faults that have one opponent and one traceback."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    STAGE_FIELD_NUMBER: _builtins.int
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    MATCH_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    DETAILS_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.str
+    stage: _builtins.str
+    """"final" or "ladder"."""
+    opponent: _builtins.str
+    match: _builtins.str
+    """Its name for `arena replay`, which ends in the replicate."""
+    round: _builtins.int
+    kind: _builtins.str
+    reason: _builtins.str
+    details: _builtins.str
+    """The traceback, if there was one."""
+    count: _builtins.int
+    def __init__(
+        self,
+        *,
+        seat: _builtins.str = ...,
+        stage: _builtins.str = ...,
+        opponent: _builtins.str = ...,
+        match: _builtins.str = ...,
+        round: _builtins.int = ...,
+        kind: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        details: _builtins.str = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "details", b"details", "kind", b"kind", "match", b"match", "opponent", b"opponent", "reason", b"reason", "round", b"round", "seat", b"seat", "stage", b"stage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RankedFault: _TypeAlias = RankedFault  # noqa: Y015
+
+@_typing.final
 class GetLeaderboardRequest(_message.Message):
     """Asks for the leaderboards."""
 
@@ -313,6 +415,9 @@ class GetLeaderboardResponse(_message.Message):
     KEY_HASH_FIELD_NUMBER: _builtins.int
     LADDER_KEY_FIELD_NUMBER: _builtins.int
     FINAL_KEY_FIELD_NUMBER: _builtins.int
+    FINAL_HASH_FIELD_NUMBER: _builtins.int
+    FINAL_ENTRIES_FIELD_NUMBER: _builtins.int
+    EXTENDED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     phase: Global___Phase.ValueType
     matches_played: _builtins.int
@@ -329,9 +434,17 @@ class GetLeaderboardResponse(_message.Message):
     ladder_key: _builtins.str
     """Both are empty until the contest is closed."""
     final_key: _builtins.str
+    final_hash: _builtins.str
+    """HMAC-SHA-256, under the ladder's key, of the final's hidden entries. Empty if it has none."""
+    extended: _builtins.bool
+    """The final is waiting for an extension to end."""
     @_builtins.property
     def standings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Standing]:
         """Best first."""
+
+    @_builtins.property
+    def final_entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___HiddenEntry]:
+        """Those entries, once the contest is closed."""
 
     def __init__(
         self,
@@ -347,10 +460,13 @@ class GetLeaderboardResponse(_message.Message):
         key_hash: _builtins.str = ...,
         ladder_key: _builtins.str = ...,
         final_key: _builtins.str = ...,
+        final_hash: _builtins.str = ...,
+        final_entries: _abc.Iterable[Global___HiddenEntry] | None = ...,
+        extended: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_final_seconds", b"_final_seconds", "_seconds_left", b"_seconds_left", "final_seconds", b"final_seconds", "seconds_left", b"seconds_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_final_seconds", b"_final_seconds", "_seconds_left", b"_seconds_left", "deadline", b"deadline", "final_key", b"final_key", "final_seconds", b"final_seconds", "key_hash", b"key_hash", "ladder_key", b"ladder_key", "matches_left", b"matches_left", "matches_played", b"matches_played", "name", b"name", "phase", b"phase", "seconds_left", b"seconds_left", "standings", b"standings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_final_seconds", b"_final_seconds", "_seconds_left", b"_seconds_left", "deadline", b"deadline", "extended", b"extended", "final_entries", b"final_entries", "final_hash", b"final_hash", "final_key", b"final_key", "final_seconds", b"final_seconds", "key_hash", b"key_hash", "ladder_key", b"ladder_key", "matches_left", b"matches_left", "matches_played", b"matches_played", "name", b"name", "phase", b"phase", "seconds_left", b"seconds_left", "standings", b"standings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__final_seconds: _TypeAlias = _typing.Literal["final_seconds"]  # noqa: Y015
     _WhichOneofArgType__final_seconds: _TypeAlias = _typing.Literal["_final_seconds", b"_final_seconds"]  # noqa: Y015
@@ -362,6 +478,39 @@ class GetLeaderboardResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seconds_left) -> _WhichOneofReturnType__seconds_left | None: ...
 
 Global___GetLeaderboardResponse: _TypeAlias = GetLeaderboardResponse  # noqa: Y015
+
+@_typing.final
+class HiddenEntry(_message.Message):
+    """An entry of the house that played only in the final. The hash is of one line for each entry:
+    these four fields, with a tab between them.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    SPEC_FIELD_NUMBER: _builtins.int
+    STRATEGY_FIELD_NUMBER: _builtins.int
+    seat: _builtins.str
+    label: _builtins.str
+    spec: _builtins.str
+    strategy: _builtins.str
+    """The hash of its spec and of the files that it reads."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.str = ...,
+        label: _builtins.str = ...,
+        spec: _builtins.str = ...,
+        strategy: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["label", b"label", "seat", b"seat", "spec", b"spec", "strategy", b"strategy"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HiddenEntry: _TypeAlias = HiddenEntry  # noqa: Y015
 
 @_typing.final
 class Standing(_message.Message):
@@ -381,6 +530,7 @@ class Standing(_message.Message):
     FAULTS_FIELD_NUMBER: _builtins.int
     PROVISIONAL_FIELD_NUMBER: _builtins.int
     VOID_FIELD_NUMBER: _builtins.int
+    DECIDES_FIELD_NUMBER: _builtins.int
     seat: _builtins.str
     label: _builtins.str
     entrant: _builtins.str
@@ -396,6 +546,8 @@ class Standing(_message.Message):
     provisional: _builtins.bool
     void: _builtins.bool
     """True for an adversary that did not finish a baseline."""
+    decides: _builtins.int
+    """For an adversary, the number of learners whose score it decides."""
     def __init__(
         self,
         *,
@@ -411,11 +563,14 @@ class Standing(_message.Message):
         faults: _builtins.int = ...,
         provisional: _builtins.bool = ...,
         void: _builtins.bool = ...,
+        decides: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_rank", b"_rank", "_score", b"_score", "high", b"high", "low", b"low", "rank", b"rank", "score", b"score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_decides", b"_decides", "_high", b"_high", "_low", b"_low", "_rank", b"_rank", "_score", b"_score", "decides", b"decides", "high", b"high", "low", b"low", "rank", b"rank", "score", b"score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_rank", b"_rank", "_score", b"_score", "entrant", b"entrant", "faults", b"faults", "high", b"high", "label", b"label", "low", b"low", "matches", b"matches", "provisional", b"provisional", "rank", b"rank", "score", b"score", "seat", b"seat", "tied", b"tied", "void", b"void"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_decides", b"_decides", "_high", b"_high", "_low", b"_low", "_rank", b"_rank", "_score", b"_score", "decides", b"decides", "entrant", b"entrant", "faults", b"faults", "high", b"high", "label", b"label", "low", b"low", "matches", b"matches", "provisional", b"provisional", "rank", b"rank", "score", b"score", "seat", b"seat", "tied", b"tied", "void", b"void"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__decides: _TypeAlias = _typing.Literal["decides"]  # noqa: Y015
+    _WhichOneofArgType__decides: _TypeAlias = _typing.Literal["_decides", b"_decides"]  # noqa: Y015
     _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
     _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
     _WhichOneofReturnType__low: _TypeAlias = _typing.Literal["low"]  # noqa: Y015
@@ -424,6 +579,8 @@ class Standing(_message.Message):
     _WhichOneofArgType__rank: _TypeAlias = _typing.Literal["_rank", b"_rank"]  # noqa: Y015
     _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
     _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__decides) -> _WhichOneofReturnType__decides | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__high) -> _WhichOneofReturnType__high | None: ...
     @_typing.overload

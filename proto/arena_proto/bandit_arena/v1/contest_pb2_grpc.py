@@ -55,6 +55,11 @@ class ContestServiceStub(object):
                 request_serializer=arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetLeaderboardRequest.SerializeToString,
                 response_deserializer=arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetLeaderboardResponse.FromString,
                 _registered_method=True)
+        self.GetFaults = channel.unary_unary(
+                '/bandit_arena.v1.ContestService/GetFaults',
+                request_serializer=arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetFaultsRequest.SerializeToString,
+                response_deserializer=arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetFaultsResponse.FromString,
+                _registered_method=True)
 
 
 class ContestServiceServicer(object):
@@ -84,7 +89,14 @@ class ContestServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetLeaderboard(self, request, context):
-        """Both leaderboards. Needs no token.
+        """Both leaderboards. Needs no token, unless the host shows the standings only to entrants.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetFaults(self, request, context):
+        """The faults of the caller's bots in ranked matches. Refused until the keys are published.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -112,6 +124,11 @@ def add_ContestServiceServicer_to_server(servicer, server):
                     servicer.GetLeaderboard,
                     request_deserializer=arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetLeaderboardRequest.FromString,
                     response_serializer=arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetLeaderboardResponse.SerializeToString,
+            ),
+            'GetFaults': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetFaults,
+                    request_deserializer=arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetFaultsRequest.FromString,
+                    response_serializer=arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetFaultsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -223,6 +240,33 @@ class ContestService(object):
             '/bandit_arena.v1.ContestService/GetLeaderboard',
             arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetLeaderboardRequest.SerializeToString,
             arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetLeaderboardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFaults(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bandit_arena.v1.ContestService/GetFaults',
+            arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetFaultsRequest.SerializeToString,
+            arena__proto_dot_bandit__arena_dot_v1_dot_contest__pb2.GetFaultsResponse.FromString,
             options,
             channel_credentials,
             insecure,

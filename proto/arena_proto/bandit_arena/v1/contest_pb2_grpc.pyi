@@ -46,7 +46,9 @@ class ContestServiceStub:
     GetSubmission: _grpc.UnaryUnaryMultiCallable[_contest_pb2.GetSubmissionRequest, _contest_pb2.GetSubmissionResponse]
     """One of the caller's versions, with the log of its trial."""
     GetLeaderboard: _grpc.UnaryUnaryMultiCallable[_contest_pb2.GetLeaderboardRequest, _contest_pb2.GetLeaderboardResponse]
-    """Both leaderboards. Needs no token."""
+    """Both leaderboards. Needs no token, unless the host shows the standings only to entrants."""
+    GetFaults: _grpc.UnaryUnaryMultiCallable[_contest_pb2.GetFaultsRequest, _contest_pb2.GetFaultsResponse]
+    """The faults of the caller's bots in ranked matches. Refused until the keys are published."""
 
 @_typing.type_check_only
 class ContestServiceAsyncStub(ContestServiceStub):
@@ -62,7 +64,9 @@ class ContestServiceAsyncStub(ContestServiceStub):
     GetSubmission: _aio.UnaryUnaryMultiCallable[_contest_pb2.GetSubmissionRequest, _contest_pb2.GetSubmissionResponse]  # type: ignore[assignment]
     """One of the caller's versions, with the log of its trial."""
     GetLeaderboard: _aio.UnaryUnaryMultiCallable[_contest_pb2.GetLeaderboardRequest, _contest_pb2.GetLeaderboardResponse]  # type: ignore[assignment]
-    """Both leaderboards. Needs no token."""
+    """Both leaderboards. Needs no token, unless the host shows the standings only to entrants."""
+    GetFaults: _aio.UnaryUnaryMultiCallable[_contest_pb2.GetFaultsRequest, _contest_pb2.GetFaultsResponse]  # type: ignore[assignment]
+    """The faults of the caller's bots in ranked matches. Refused until the keys are published."""
 
 class ContestServiceServicer(metaclass=_abc_1.ABCMeta):
     """Submissions and standings."""
@@ -99,6 +103,14 @@ class ContestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _contest_pb2.GetLeaderboardRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_contest_pb2.GetLeaderboardResponse, _abc.Awaitable[_contest_pb2.GetLeaderboardResponse]]:
-        """Both leaderboards. Needs no token."""
+        """Both leaderboards. Needs no token, unless the host shows the standings only to entrants."""
+
+    @_abc_1.abstractmethod
+    def GetFaults(
+        self,
+        request: _contest_pb2.GetFaultsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_contest_pb2.GetFaultsResponse, _abc.Awaitable[_contest_pb2.GetFaultsResponse]]:
+        """The faults of the caller's bots in ranked matches. Refused until the keys are published."""
 
 def add_ContestServiceServicer_to_server(servicer: ContestServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,1 @@
+"""What a host takes away from a contest: grades, the standings, the log and the entrants' code."""
