@@ -29,7 +29,10 @@ def running_totals(total: Floats, values: NDArray[Any]) -> Floats:
 
 
 def add_in_order(total: Floats, values: NDArray[Any]) -> Floats:
-    """The last of `running_totals(total, values)`."""
+    """`total` `[lanes]` plus `values` `[lanes, rounds]`, added one round at a time.
+
+    The result is the same to the last bit however the rounds are divided between calls.
+    """
     if values.shape[1] == 1:
         added: Floats = total + values[:, 0]
         return added
