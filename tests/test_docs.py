@@ -53,13 +53,16 @@ serve() {
 """
 HOSTED = "serve --store course\nexport ARENA_TOKEN=$(arena invite ada --store course)\n"
 BEFORE = {
-    "entering": HOSTED,
+    # This page serves a contest file of its own, in place of small.toml.
+    "tutorials/host": """
+arena() { [ "$2" != small.toml ] || exec arena serve "${@:3}"; command arena "$@"; }
+""",
     "tutorials/entrant": HOSTED,
     "web": HOSTED + "arena new learner mine\n",
     "sandbox": "mkdir handed-in\narena new learner handed-in/ann\n",
     "tables": r"printf 'day,a,b\n2030-01-01,3,4\n2030-01-02,5,2\n' > prices.csv" + "\n",
 }
-CONFINED = {"entering", "hosting", "sandbox", "tutorials/entrant", "tutorials/host", "web"}
+CONFINED = {"sandbox", "tutorials/entrant", "tutorials/host", "web"}
 SCRIPTS = [p for p in PAGES if any(not is_a_bot(code) for _, code in blocks(p, "sh", "python"))]
 
 
