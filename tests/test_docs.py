@@ -72,7 +72,7 @@ def free_port():
 
 
 @pytest.mark.parametrize("page", SCRIPTS)
-def test_a_pages_commands_and_programs_run_in_order(page, tmp_path):
+def test_a_pages_commands_run_in_order_and_print_the_output_that_it_shows(page, tmp_path):
     for tool in ("bash", "curl", "openssl", *(["bwrap"] if page in CONFINED else [])):
         if not shutil.which(tool):
             pytest.skip(f"{tool} is not installed")
@@ -103,6 +103,9 @@ def test_a_pages_commands_and_programs_run_in_order(page, tmp_path):
     finally:
         with suppress(ProcessLookupError):
             os.killpg(shell.pid, signal.SIGKILL)
+    printed = " ".join(log.read_text("utf-8").split())
+    for _, shown in blocks(page, "output"):
+        assert " ".join(shown.split()) in printed
 
 
 @pytest.mark.parametrize("code", [code for _, code in blocks("bots", "python")])
