@@ -12,8 +12,9 @@ from distributed import LocalCluster
 
 import arena_server
 from arena_proto.rules import Rules
-from arena_server.referee import Setup
-from arena_server.sandbox import SandboxSection, open_sandbox
+from arena_server.config.sandbox import SandboxSection
+from arena_server.referee.setup import Setup
+from arena_server.sandbox import open_sandbox
 from arena_server.seating.drivers import OverGrpc
 from arena_server.strategies import from_files, load
 

@@ -11,8 +11,9 @@ import yardsticks
 from timing import ARENA, Comparison, compare, play, run
 
 from arena_proto.rules import Rules
-from arena_server.referee import Setup
-from arena_server.sandbox import SandboxSection, open_sandbox
+from arena_server.config.sandbox import SandboxSection
+from arena_server.referee.setup import Setup
+from arena_server.sandbox import open_sandbox
 from arena_server.seating.drivers import OverGrpc
 from arena_server.strategies import load
 

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from arena_proto.errors import HostError
-from arena_server.sandbox import SandboxSection, open_sandbox
+from arena_server.config.sandbox import SandboxSection
+from arena_server.sandbox import open_sandbox
 from commands import wait_until
 from guards import LIMITS, Guards, script, started
 

@@ -24,7 +24,7 @@ from arena_proto.errors import HostError
 from arena_proto.rules import ADVERSARY, LEARNER, Rules
 from arena_proto.spec import Spec
 from arena_server.processes.child import OUTPUT_BYTES
-from arena_server.referee import Setup
+from arena_server.referee.setup import Setup
 from arena_server.sandbox.engine import BotCommand
 from arena_server.seating.clock import Clock
 from arena_server.seating.drivers import InProcess, OverGrpc

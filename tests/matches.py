@@ -10,7 +10,9 @@ from arena_clients.building import learner_bot
 from arena_clients.guarded import Guarded
 from arena_proto.rules import Rules
 from arena_proto.spec import parse
-from arena_server.referee import Referee, Resources, Setup
+from arena_server.referee.core import Referee
+from arena_server.referee.resources import Resources
+from arena_server.referee.setup import Setup
 from arena_server.seating.in_process import drive
 
 

@@ -10,7 +10,7 @@ import struct
 import grpc
 
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
-from arena_server.referee import Setup
+from arena_server.referee.setup import Setup
 from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Timer
 from arena_server.seating.over_grpc import drive

@@ -24,7 +24,8 @@ from arena_proto.needs import Needs, Range, Settings
 from arena_proto.rules import Rules
 from arena_proto.spec import parse
 from arena_proto.wire import codec_for, shared
-from arena_server.referee import Referee, Setup
+from arena_server.referee.core import Referee
+from arena_server.referee.setup import Setup
 from arena_server.seating.in_process import drive
 
 ARMS = Rules(arms=3, horizon=5, span=3, memory=1)

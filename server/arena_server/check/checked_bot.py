@@ -15,7 +15,7 @@ from arena_proto.messages import Fault
 from arena_proto.rules import ADVERSARY, LEARNER, UNBOUNDED, Rules
 from arena_proto.spec import Spec, StrategyKind
 from arena_server.model.results import Result
-from arena_server.referee import Setup
+from arena_server.referee.setup import Setup
 from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy, load
 

@@ -15,8 +15,8 @@ from arena_server.check import advice, compare
 from arena_server.check.checked_bot import CheckedBot, TracedMatch
 from arena_server.check.edges import edges, main_rules
 from arena_server.check.verdict import Finding, Verdict
-from arena_server.referee import SharedStreamFault, TooManyLanes, most_lanes
 from arena_server.referee.setup import new_key
+from arena_server.referee.sizes import SharedStreamFault, TooManyLanes, most_lanes
 from arena_server.seating.drivers import Driver
 from arena_server.standings import text
 from arena_server.strategies import Strategy

@@ -14,7 +14,7 @@ from arena_server.model.escaping import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from arena_server.reproduce import Assessment
+    from arena_server.reproduce.claim import Assessment
 
 commands = typer.Typer()
 
@@ -51,7 +51,9 @@ def reproduce(
     from rich.console import Console
 
     from arena_server.report.figures import check_formats, save_figures
-    from arena_server.reproduce import CLAIMS, Judgement, Run, play_file, tournament_files
+    from arena_server.reproduce.claim import Judgement
+    from arena_server.reproduce.claims import CLAIMS
+    from arena_server.reproduce.runs import Run, play_file, tournament_files
 
     numbers = list(dict.fromkeys(claims or CLAIMS))
     for number in numbers:

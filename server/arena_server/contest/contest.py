@@ -14,6 +14,7 @@ import structlog
 
 from arena_proto.rules import Rules, Seat
 from arena_server.config.contest import LimitsSection
+from arena_server.config.sandbox import SandboxKind, SandboxSection
 from arena_server.contest import entrants, submissions
 from arena_server.contest.intake import Intake
 from arena_server.contest.ladder import Backlog, Ladder
@@ -21,7 +22,7 @@ from arena_server.contest.leaderboard import Leaderboard, PublicEntry, Snapshot
 from arena_server.contest.submissions import Submission
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.model.refusals import NotNow
-from arena_server.sandbox import Sandbox, SandboxKind, SandboxSection
+from arena_server.sandbox import Sandbox
 from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
 

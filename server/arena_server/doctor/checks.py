@@ -7,9 +7,10 @@ from pathlib import Path
 from arena_proto.errors import HostError
 from arena_server.config.contest import LimitsSection
 from arena_server.config.file import TournamentFile, read_toml
+from arena_server.config.sandbox import SandboxSection
 from arena_server.contest.terms import Terms
 from arena_server.processes.open_files import OpenFiles, raise_limit
-from arena_server.sandbox import SandboxSection, describe_sandbox, open_sandbox
+from arena_server.sandbox import describe_sandbox, open_sandbox
 from arena_server.store import Store
 from arena_server.store.database import FILE_NAME
 from arena_server.tournaments.play import play

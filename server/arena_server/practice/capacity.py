@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from arena_server.referee import Resources, Stopped
+from arena_server.referee.resources import Resources, Stopped
 
 
 class Capacity:

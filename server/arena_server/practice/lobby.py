@@ -24,7 +24,7 @@ from arena_server.model.refusals import NotNow, Quota, RateLimit
 from arena_server.model.results import Result
 from arena_server.practice.capacity import Allowance, Capacity
 from arena_server.practice.house import House
-from arena_server.referee import Stopped
+from arena_server.referee.resources import Stopped
 from arena_server.referee.setup import Setup, new_key
 from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Timer

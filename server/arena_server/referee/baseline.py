@@ -11,7 +11,7 @@ from arena_proto.errors import Foul
 from arena_proto.messages import Parts, Plan
 from arena_server.referee import legal, sizes
 from arena_server.referee.arms import ArmsJudge
-from arena_server.referee.convex import ConvexJudge
+from arena_server.referee.convex.judge import ConvexJudge
 from arena_server.referee.convex.totals import Link
 from arena_server.referee.judge import Judge
 from arena_server.referee.setup import Setup

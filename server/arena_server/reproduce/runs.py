@@ -13,7 +13,7 @@ from arena_proto.errors import InputError, suggest
 from arena_proto.spec import parse
 from arena_server.config.file import TournamentFile, read_toml
 from arena_server.model.pairings import Entry, Record, Series
-from arena_server.referee import Setup
+from arena_server.referee.setup import Setup
 from arena_server.scheduling.scheduler import Progress
 from arena_server.seating.drivers import InProcess
 from arena_server.standings import Matrix

@@ -9,7 +9,7 @@ from arena_proto.errors import HostError
 from arena_proto.heap import keep_freed_memory
 from arena_server.model.pairings import Pairing
 from arena_server.model.results import Result
-from arena_server.referee import Setup
+from arena_server.referee.setup import Setup
 from arena_server.scheduling.trace import TraceParts
 from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy

@@ -14,7 +14,7 @@ from arena_proto.messages import Hello
 from arena_proto.needs import Settings
 from arena_proto.rules import Rules
 from arena_server.model.pairings import Entry, Pairing, Scalar
-from arena_server.referee import most_lanes
+from arena_server.referee.sizes import most_lanes
 from arena_server.scheduling.job import Job, Stream
 from arena_server.seating.drivers import Driver
 from arena_server.seating.notes import show_notes

@@ -10,7 +10,7 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from arena_proto.errors import HostError
 from arena_server.model.results import Result
-from arena_server.referee import SharedStreamFault
+from arena_server.referee.sizes import SharedStreamFault
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import WORTH_A_WORKER
 from arena_server.scheduling.workers import Pool, ThisProcess, Workers

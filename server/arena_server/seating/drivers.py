@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from arena_proto.errors import FaultKind, Foul, HostError, InputError
 from arena_proto.messages import Failure, Hello
 from arena_server.model.results import Result
-from arena_server.referee import Setup
+from arena_server.referee.setup import Setup
 from arena_server.seating.clock import Clock
 from arena_server.seating.launch import Launcher, Unconfined
 from arena_server.strategies import Strategy

@@ -13,8 +13,8 @@ from arena_proto.messages import AdversaryStart, Answer, Bot, Failure, Hello, Qu
 from arena_proto.rules import LEARNER
 from arena_proto.spec import StrategyKind
 from arena_server.model.results import Result
-from arena_server.referee import Ask, Referee, Setup
-from arena_server.referee.core import advance
+from arena_server.referee.core import Ask, Referee, advance
+from arena_server.referee.setup import Setup
 from arena_server.strategies import Strategy
 
 

@@ -9,8 +9,8 @@ from arena_proto.errors import Foul
 from arena_proto.messages import AdversaryStart, Answer, Move, Question, Score, Splits, Turn
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.model.results import Result
-from arena_server.referee import Ask, Referee, Setup
-from arena_server.referee.core import Steps, advance
+from arena_server.referee.core import Ask, Referee, Steps, advance
+from arena_server.referee.setup import Setup
 from arena_server.seating.bot_stream import BotStream
 
 _SLIGHT_ROUNDS = 64

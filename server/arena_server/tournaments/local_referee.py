@@ -9,7 +9,8 @@ from arena_proto.errors import InputError
 from arena_proto.messages import Answer, Question, Score
 from arena_proto.needs import Settings
 from arena_proto.rules import ADVERSARY
-from arena_server.referee import Referee, Setup
+from arena_server.referee.core import Referee
+from arena_server.referee.setup import Setup
 from arena_server.seating import in_process
 from arena_server.seating.notes import show_notes
 from arena_server.strategies import Recipe

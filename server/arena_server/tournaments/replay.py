@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena_server.config.contest import LimitsSection
+from arena_server.config.sandbox import SandboxSection
 from arena_server.model.pairings import Pairing
 from arena_server.model.results import Result
-from arena_server.sandbox import Sandbox, SandboxSection, open_sandbox
+from arena_server.sandbox import Sandbox, open_sandbox
 from arena_server.scheduling.job import Stream
 from arena_server.scheduling.planner import Planner
 from arena_server.scheduling.trace import tracing

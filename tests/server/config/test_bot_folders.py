@@ -11,7 +11,8 @@ from arena_proto.rules import ADVERSARY, LEARNER
 from arena_proto.spec import StrategyKind
 from arena_server.config.bot_folders import check_apart, expand_patterns
 from arena_server.config.file import ListedEntry
-from arena_server.sandbox import SandboxSection, check_secret, open_sandbox
+from arena_server.config.sandbox import SandboxSection
+from arena_server.sandbox import check_secret, open_sandbox
 from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
 from arena_server.strategies import from_files, load

@@ -24,9 +24,9 @@ from arena_proto.sweeps import count_entries, expand
 from arena_server.config.bot_folders import read_tournament
 from arena_server.config.contest import ContestSection, LimitsSection
 from arena_server.config.file import GameSection, read_toml
+from arena_server.config.sandbox import SandboxSection
 from arena_server.contest.file import read_terms
 from arena_server.contest.terms import Terms
-from arena_server.sandbox import SandboxSection
 from arena_server.scheduling.planner import Planner
 from arena_server.seating import drivers
 from arena_server.tournaments.run import plan

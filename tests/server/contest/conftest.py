@@ -2,9 +2,9 @@ import pytest
 
 from arena_proto.rules import Rules
 from arena_server.config.contest import LimitsSection
+from arena_server.config.sandbox import SandboxSection
 from arena_server.contest.terms import Terms
 from arena_server.model.pairings import Entry
-from arena_server.sandbox import SandboxSection
 from arena_server.store import Store
 from serving import SEED
 

@@ -11,9 +11,10 @@ import pytest
 
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
+from arena_server.config.sandbox import SandboxSection
 from arena_server.contest import closing, entrants, ladder, postponed, submissions
 from arena_server.contest.phases import move_on, phase_of, stall_of
-from arena_server.sandbox import Sandbox, SandboxSection
+from arena_server.sandbox import Sandbox
 from arena_server.scheduling.workers import ThisProcess
 from arena_server.seating.drivers import InProcess
 from arena_server.strategies import from_files

@@ -8,11 +8,12 @@ import arena_server
 from arena_proto.errors import HostError, InputError
 from arena_proto.needs import Settings
 from arena_server.config.listening import Endpoint, Tls
+from arena_server.config.sandbox import SandboxSection
 from arena_server.contest.file import read_terms
 from arena_server.contest.opening import open_contest
 from arena_server.contest.trials import TrialJob
 from arena_server.model.refusals import NotNow
-from arena_server.sandbox import Sandbox, SandboxSection
+from arena_server.sandbox import Sandbox
 from arena_server.seating import drivers
 from arena_server.strategies import from_files
 from serving import CONTEST, SEED, learner

@@ -17,7 +17,7 @@ from arena_proto.spec import parse
 from arena_server.config.contest import LimitsSection
 from arena_server.practice.capacity import Allowance, Capacity
 from arena_server.practice.lobby import CalledOff, Caller, Lobby
-from arena_server.referee import Stopped
+from arena_server.referee.resources import Stopped
 from arena_server.seating.private_service import private_service
 from commands import wait_until
 

@@ -15,10 +15,11 @@ from arena_proto.errors import InputError
 from arena_proto.messages import Parts
 from arena_proto.rules import Rules
 from arena_server import play
-from arena_server.referee import Resources, Stopped, TooManyLanes, most_lanes
 from arena_server.referee.convex import solver
 from arena_server.referee.convex.objective import Objective
 from arena_server.referee.flight import Flight
+from arena_server.referee.resources import Resources, Stopped
+from arena_server.referee.sizes import TooManyLanes, most_lanes
 from arena_server.seating.drivers import InProcess
 from convex_games import convex_rounds, oblivious
 from matches import rounds_of

@@ -14,8 +14,8 @@ from arena_proto.messages import Form
 from arena_proto.rules import Space
 from arena_server import play
 from arena_server.model.results import checkpoints
-from arena_server.referee import Resources
 from arena_server.referee.convex import bounds, ellipsoid, newton, solver, totals
+from arena_server.referee.resources import Resources
 from arena_server.referee.spool import Spool
 from convex_games import convex_rounds, dense_grid, oblivious, simple
 

@@ -15,7 +15,7 @@ from arena_adversaries import Adversary
 from arena_clients import Hold, Learner
 from arena_proto import limits
 from arena_proto.rules import Rules
-from arena_server.referee import Setup
+from arena_server.referee.setup import Setup
 from matches import rounds_of
 
 # Every loss and part is a multiple of this, so that any order of adding gives the same sum.

@@ -9,9 +9,10 @@ import pytest
 from arena_proto.errors import InputError
 from arena_proto.rules import Rules
 from arena_server import tournament
-from arena_server.reproduce import CLAIMS, Judgement, Run, tournament_files
-from arena_server.reproduce.claims import lemmas, theorem_2, theorem_3
+from arena_server.reproduce.claim import Judgement
+from arena_server.reproduce.claims import CLAIMS, lemmas, theorem_2, theorem_3
 from arena_server.reproduce.growth import Exponent, growth
+from arena_server.reproduce.runs import Run, tournament_files
 from arena_server.standings import Interval
 from arena_server.standings.exponents import Fit
 from arena_server.standings.studies import Growth

@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from arena_proto.errors import InputError
 from arena_server.cli import app
-from arena_server.reproduce import play_file, tournament_files
+from arena_server.reproduce.runs import play_file, tournament_files
 from commands import arena
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from arena_proto.errors import HostError, InputError
-from arena_server.sandbox import SandboxSection, open_sandbox
+from arena_server.config.sandbox import SandboxSection
+from arena_server.sandbox import open_sandbox
 from arena_server.sandbox.bubblewrap import Bubblewrap
 from arena_server.sandbox.inspection import self_test
 from arena_server.seating.drivers import OverGrpc

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from arena_proto.errors import HostError
-from arena_server.sandbox import SandboxSection, namespaces, open_sandbox
+from arena_server.config.sandbox import SandboxSection
+from arena_server.sandbox import namespaces, open_sandbox
 from arena_server.sandbox.docker import Docker
 from arena_server.sandbox.engine import BotCommand
 

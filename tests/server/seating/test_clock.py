@@ -12,7 +12,7 @@ from arena_proto.errors import HostError
 from arena_proto.messages import AdversaryStart, Block
 from arena_proto.rules import Rules
 from arena_server.processes.usage import Usage, usage
-from arena_server.referee import Setup
+from arena_server.referee.setup import Setup
 from arena_server.seating.clock import Clock, Timer
 from arena_server.seating.drivers import OverGrpc
 from arena_server.seating.stopwatch import Stopwatch
