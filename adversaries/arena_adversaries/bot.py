@@ -6,9 +6,9 @@ import numpy as np
 
 from arena_adversaries.adversary import DataAdversary
 from arena_adversaries.delay import LaneDelay, ObliviousDelay
+from arena_adversaries.seeding import DELAY
 from arena_adversaries.sources import Source
 from arena_adversaries.sources.lanes import LaneSource
-from arena_adversaries.streams import DELAY
 from arena_clients.draws import generators
 from arena_proto import messages as m
 from arena_proto.arrays import Actions

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias
 import gymnasium
 import numpy as np
 
+from arena_clients.remote import Remote
 from arena_clients.remote_referee import RemoteReferee
 from arena_proto.arrays import Actions, Floats
 from arena_proto.bodies import project
@@ -137,7 +138,7 @@ class RemoteArenaEnv(ArenaEnv):
     ) -> None:
         where: dict[str, Any] = {"server": server, "against": against, "room": room}
         where |= {"token": token, "tls": tls, "tls_roots": tls_roots}
-        super().__init__(RemoteReferee(**where))
+        super().__init__(RemoteReferee(Remote.at(server, token, tls, tls_roots), against, room))
         # Gymnasium learns only from the spec that a seed does not fix an episode.
         self.spec = replace(gymnasium.spec(REMOTE_ID), kwargs=where)
 

@@ -70,13 +70,9 @@ class Remote:
     @contextmanager
     def calling(self) -> Iterator[grpc.Channel]:
         """A channel on which a refusal is an `InputError`, and any other failure a `HostError`."""
-        with self.address.blocking_channel() as channel, self.explaining():
-            yield channel
-
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
         try:
-            yield
+            with self.address.blocking_channel() as channel:
+                yield channel
         except grpc.RpcError as error:
             if error.code() in _REFUSALS:
                 raise InputError(error.details()) from None

@@ -1,6 +1,5 @@
 """The learner's seat at a hosted referee, for a caller that keeps the loop to itself."""
 
-import os
 from collections.abc import Generator
 from queue import SimpleQueue
 from typing import Any
@@ -14,17 +13,8 @@ from arena_proto.wire.learner import LearnerCodec
 
 
 class RemoteReferee:
-    def __init__(
-        self,
-        server: str,
-        against: str | None,
-        room: str | None,
-        token: str | None,
-        tls: bool,
-        tls_roots: str | os.PathLike[str] | None,
-    ) -> None:
-        self._remote = Remote.at(server, token, tls, tls_roots)
-        self._against, self._room = against, room
+    def __init__(self, remote: Remote, against: str | None, room: str | None) -> None:
+        self._remote, self._against, self._room = remote, against, room
         self.game = published(self._remote).rules.for_learner()
 
     def match(self, seed: int, replicate: int) -> Generator[Question | Score, Answer, None]:

@@ -13,7 +13,7 @@ import numpy as np
 from arena_adversaries.adversary import Adversary, LaneAdversary
 from arena_adversaries.convex.function import Function
 from arena_adversaries.convex.rows import as_function, covering, pack, unpack
-from arena_adversaries.streams import Streams
+from arena_adversaries.seeding import Seeded
 from arena_proto.arrays import Actions, Floats, Rows
 from arena_proto.layout import Layout
 from arena_proto.messages import Form
@@ -68,11 +68,10 @@ class SimpleFunctions:
     layout: Layout
 
     def __init__(self, adversary: Adversary, rules: Rules, seed: bytes) -> None:
-        self._adversary, self._rules, self._streams = adversary, rules, Streams(seed)
+        self._adversary, self._rules = adversary, rules
         self._recent: deque[Floats] = deque(maxlen=rules.window)
         self._x = adversary.x = Function.variable(rules.dimension)
-        adversary.game, adversary.rng = rules, self._streams.for_start
-        adversary.start()
+        self._seeded = Seeded(adversary, rules, seed)
 
     def form(self) -> Form:
         return self._adversary.form() or covering(self._tried())
@@ -95,15 +94,13 @@ class SimpleFunctions:
             yield self._losses(t, (centre,) * min(t, self._rules.window)).form
 
     def _baseline(self, t: int) -> Function:
-        self._adversary.rng = self._streams.for_round(t)
-        if (given := self._adversary.baseline(t)) is not None:
+        if (given := self._seeded.at(t).baseline(t)) is not None:
             return as_function(given, self._rules.dimension, "baseline")
         # With x itself for a history, one call covers every constant learner.
         return self._losses(t, (self._x,) * min(t, self._rules.window))
 
     def _losses(self, t: int, recent: tuple[Any, ...]) -> Function:
-        self._adversary.rng = self._streams.for_round(t)
-        return as_function(self._adversary.losses(t, recent), self._rules.dimension, "losses")
+        return as_function(self._seeded.at(t).losses(t, recent), self._rules.dimension, "losses")
 
 
 def _frozen(point: list[float]) -> Floats:

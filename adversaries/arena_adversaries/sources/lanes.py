@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from arena_adversaries.adversary import LaneAdversary
+from arena_adversaries.seeding import LOSSES
 from arena_adversaries.sources.functions import LaneFunctions
-from arena_adversaries.streams import LOSSES
 from arena_clients.draws import generators
 from arena_proto.arrays import Rows, with_next_row
 from arena_proto.errors import Foul

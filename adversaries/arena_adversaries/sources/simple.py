@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from arena_adversaries.adversary import Adversary
+from arena_adversaries.seeding import Seeded
 from arena_adversaries.sources.functions import SimpleFunctions
-from arena_adversaries.streams import Streams
 from arena_proto.arrays import Floats, Rows
 from arena_proto.errors import Foul
 from arena_proto.layout import Layout
@@ -69,10 +69,8 @@ class SimpleSource:
 
 class _Lane:
     def __init__(self, adversary: Adversary, rules: Rules, seed: bytes) -> None:
-        self._adversary, self._rules, self._streams = adversary, rules, Streams(seed)
+        self._rules, self._seeded = rules, Seeded(adversary, rules, seed)
         self._recent: deque[Any] = deque(maxlen=rules.window)
-        adversary.game, adversary.rng = rules, self._streams.for_start
-        adversary.start()
 
     def baseline(self, t: int) -> Floats:
         depth = min(t, self._rules.window)
@@ -86,8 +84,7 @@ class _Lane:
         return self._row(t, tuple(self._recent))
 
     def _row(self, t: int, recent: tuple[Any, ...]) -> Floats:
-        self._adversary.rng = self._streams.for_round(t)
-        losses = self._adversary.losses(t, recent)
+        losses = self._seeded.at(t).losses(t, recent)
         row = np.array(losses)
         if row.shape != (self._rules.arms,) or row.dtype.kind not in "biuf":
             arms = self._rules.arms

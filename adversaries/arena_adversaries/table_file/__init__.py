@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from arena_adversaries.table_file import doubts
 from arena_adversaries.table_file.body import Body
-from arena_adversaries.table_file.columns import Values, arms_among, chosen_columns, numeric_columns
+from arena_adversaries.table_file.columns import Values, arms_among, numeric_columns, position_of
 from arena_adversaries.table_file.formats import open_table
 from arena_adversaries.table_file.limits import MAX_BYTES, too_wide
 from arena_adversaries.table_file.missing import holds
@@ -76,7 +76,7 @@ def _arms(body: Body, options: Options) -> tuple[list[int], Values]:
     if options.columns is None:
         kept = numeric_columns(body.outline, options.index)
     else:
-        kept = chosen_columns(body.name, body.outline, options.columns)
+        kept = [position_of(body.name, body.outline, column) for column in options.columns]
     _require_arms(body, len(kept), "rows are rounds and columns are arms")
     if len(kept) > MAX_ARMS:
         # Some may be an index. The first rows tell, and the rest would take long to read.

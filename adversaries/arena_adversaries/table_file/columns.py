@@ -1,7 +1,6 @@
 """Which columns are arms, and which only say what round a row is."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,12 +21,8 @@ _INDEX_NAME = re.compile(
 )
 
 
-def chosen_columns(file: str, outline: Outline, columns: Sequence[str | int]) -> list[int]:
-    """The positions of the columns that the user asked for."""
-    return [_position(file, outline, column) for column in columns]
-
-
-def _position(file: str, outline: Outline, column: str | int) -> int:
+def position_of(file: str, outline: Outline, column: str | int) -> int:
+    """The position of a column that the user asked for."""
     if isinstance(column, int):
         if 0 <= column < outline.width:
             return column

@@ -1,13 +1,11 @@
 import numpy as np
 
-from arena_clients.learner import Hold, LaneLearner, Lanes
-from arena_clients.learners.ucb1 import lower_bounds
-from arena_clients.parameters import number, whole
-from arena_proto.arrays import Floats, add_in_order
-from arena_proto.needs import Needs
+from arena_clients.learner import Hold, Lanes
+from arena_clients.learners.ucb1 import Ucb1, lower_bounds
+from arena_clients.parameters import whole
 
 
-class ArsUcb(LaneLearner):
+class ArsUcb(Ucb1):
     """ARS-UCB: UCB on visits that grow, so that it need not know the delay.
 
     Source: Wang, Wang and Huang (2021), whose regret is logarithmic for independent losses and
@@ -18,17 +16,11 @@ class ArsUcb(LaneLearner):
     """
 
     def __init__(self, alpha: float = 4.0, power: int = 2) -> None:
-        self.alpha = number("alpha", alpha, 0, 10**6)
+        super().__init__(alpha)
         self.power = whole("power", power, 1, 8)
 
-    def needs(self) -> Needs:
-        return Needs(kind="arms")
-
     def start(self) -> None:
-        self._lanes = np.arange(len(self.rngs))
-        self._played = np.zeros(len(self.rngs), np.int64)
-        self._totals = np.zeros((len(self.rngs), self.game.arms))
-        self._counts = np.zeros_like(self._totals)
+        super().start()
         self._visits = np.zeros(self._totals.shape, np.int64)
 
     def act(self, lanes: Lanes) -> Hold:
@@ -39,8 +31,3 @@ class ArsUcb(LaneLearner):
         played = self._lanes[lanes], arms
         self._visits[played] += 1
         return Hold(arms, self._visits[played] ** self.power)
-
-    def observe(self, lanes: Lanes, observed: Floats) -> None:
-        played = self._lanes[lanes], self._played[lanes]
-        self._totals[played] = add_in_order(self._totals[played], observed)
-        self._counts[played] += observed.shape[1]

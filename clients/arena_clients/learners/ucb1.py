@@ -1,8 +1,8 @@
 import numpy as np
 
-from arena_clients.learner import LaneLearner, Lanes
+from arena_clients.learner import Hold, LaneLearner, Lanes
 from arena_clients.parameters import number
-from arena_proto.arrays import Floats, Ints
+from arena_proto.arrays import Floats, Ints, add_in_order
 from arena_proto.needs import Needs
 
 
@@ -28,7 +28,7 @@ class Ucb1(LaneLearner):
         self._totals = np.zeros((len(self.rngs), self.game.arms))
         self._counts = np.zeros_like(self._totals)
 
-    def act(self, lanes: Lanes) -> Ints:
+    def act(self, lanes: Lanes) -> Ints | Hold:
         bounds = lower_bounds(self._totals[lanes], self._counts[lanes], self.alpha)
         arms: Ints = bounds.argmin(axis=1)
         self._played[lanes] = arms
@@ -36,8 +36,8 @@ class Ucb1(LaneLearner):
 
     def observe(self, lanes: Lanes, observed: Floats) -> None:
         played = self._lanes[lanes], self._played[lanes]
-        self._totals[played] += observed[:, 0]
-        self._counts[played] += 1
+        self._totals[played] = add_in_order(self._totals[played], observed)
+        self._counts[played] += observed.shape[1]
 
 
 def lower_bounds(totals: Floats, counts: Floats, alpha: float) -> Floats:

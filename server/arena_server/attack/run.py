@@ -105,10 +105,7 @@ def attack(
     tried: set[str] = set()
     workers = workers or cores()
     with closing(ThisProcess() if workers == 1 else Pool(workers)) as pool:
-        scheduler = Scheduler[Job](
-            pool, lambda played: progress(played, total) if progress else None
-        )
-        play = partial(play_against, planner, scheduler, entry)
+        play = partial(play_against, planner, Scheduler[Job](pool, progress, total), entry)
 
         def measure(specs: Sequence[Spec], short: Rules) -> list[list[Result]]:
             tried.update(map(str, specs))

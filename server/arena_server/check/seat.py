@@ -16,11 +16,16 @@ from arena_server.seating.drivers import Driver
 from arena_server.strategies import Recipe, Strategy, load
 
 
-def find_seat(recipe: Recipe, folder: Path, driver: Driver) -> tuple[Strategy, Hello]:
-    """The bot in the first seat that it takes, or else in one where it crashes, and its hello.
+def find_seat(
+    recipe: Recipe, folder: Path, driver: Driver, given: Seat | None = None
+) -> tuple[Strategy, Hello]:
+    """The bot and its hello: in the `given` seat, or the first that it takes, or one it crashes in.
 
     A delay comes back as an adversary, with losses to split.
     """
+    if given:
+        strategy = load(given, recipe, folder)
+        return strategy, driver.greet([strategy])[0]
     crashes, refusals = [], []
     for seat, candidate in _candidates(recipe):
         strategy = load(seat, candidate, folder)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def attack(
+    context: typer.Context,
     learner: Annotated[str, typer.Option(metavar="SPEC", help="The learner to attack.")],
     arms: options.Arms = None,
     body: options.Body = None,
@@ -39,24 +40,7 @@ def attack(
     from arena_server.tournaments.tracebacks import Tracebacks
 
     with showing_progress() as progress:
-        found = search(
-            learner,
-            arms=arms,
-            body=body,
-            dimension=dimension,
-            lipschitz=lipschitz,
-            horizon=horizon,
-            span=span,
-            memory=memory,
-            disclose=disclose,
-            budget=budget,
-            replicates=replicates,
-            seed=seed,
-            workers=workers,
-            move_seconds=move_seconds,
-            in_process=in_process,
-            progress=progress,
-        )
+        found = search(**options.keywords(context), progress=progress)
     Tracebacks().show(found.series.pairing, found.series.matches)
     print(json.dumps(found.to_dict()) if as_json else _describe(found, in_process))
 

@@ -86,10 +86,7 @@ def _seated(spec: str, seat: Seat | None, against: str | None, offer: "Published
         if not (seat or against):
             raise InputError("name a program's seat with --seat, or its opponent with --against")
         return load(seat or (ADVERSARY if against in offer.learners else LEARNER), spec, Path())
-    if seat:
-        [hello] = InProcess().greet([strategy])
-    else:
-        strategy, hello = find_seat(spec, Path(), InProcess())
+    strategy, hello = find_seat(spec, Path(), InProcess(), seat)
     if hello.failure:
         if hello.failure.bad_input:
             raise InputError(hello.failure.reason)

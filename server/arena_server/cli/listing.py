@@ -29,15 +29,10 @@ def list_built_ins(
         for each in catalog.names():
             if name in (None, each) and (make := catalog.find(each)):
                 about = inspect.getdoc(make) or ""
-                print(
-                    textwrap.fill(
-                        call(each, make), 100, initial_indent="  ", subsequent_indent=" " * 8
-                    )
-                )
-                print(
-                    textwrap.indent(about if name else about.partition("\n")[0], " " * 6),
-                    end="\n\n",
-                )
+                spec = call(each, make)
+                print(textwrap.fill(spec, 100, initial_indent="  ", subsequent_indent=" " * 8))
+                shown = about if name else about.partition("\n")[0]
+                print(textwrap.indent(shown, " " * 6), end="\n\n")
 
 
 def call(name: str, make: Callable[..., Any]) -> str:

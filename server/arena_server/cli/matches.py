@@ -25,7 +25,7 @@ _FIGURES = {
 def print_series(series: Series) -> None:
     print_heading(series.pairing)
     print_matches(series.matches)
-    print_faults((series.pairing, fault) for match in series.matches for fault in match.faults)
+    print_faults([series])
 
 
 def print_matches(matches: Sequence[Result], figures: Sequence[str] = tuple(_FIGURES)) -> None:
@@ -57,17 +57,19 @@ def match_table(
     return table
 
 
-def print_faults(faults: Iterable[tuple[Pairing, Fault]]) -> None:
-    """Each bot's first fault, and how many more it has."""
+def print_faults(played: Iterable[Series]) -> bool:
+    """Print each bot's first fault and how many more it has, and say whether there were any."""
     first: dict[str, Fault] = {}
     counts: Counter[str] = Counter()
-    for pairing, fault in faults:
-        bot = f"{fault.seat} {getattr(pairing, fault.seat).label}"
-        first.setdefault(bot, fault)
-        counts[bot] += 1
+    for series in played:
+        for fault in (fault for match in series.matches for fault in match.faults):
+            bot = f"{fault.seat} {getattr(series.pairing, fault.seat).label}"
+            first.setdefault(bot, fault)
+            counts[bot] += 1
     for bot, fault in first.items():
         more = f" (and in {counts[bot] - 1} more matches)" if counts[bot] > 1 else ""
         print(printable(f"Fault by the {bot} in round {fault.round}{more}: {fault.reason}"))
+    return bool(first)
 
 
 def _figure(value: float | None) -> str:

@@ -20,6 +20,11 @@ def count(help: str) -> Any:
     return typer.Option(parser=_whole, metavar="N", help=help)
 
 
+def keywords(context: typer.Context) -> dict[str, Any]:
+    """A command's flags, as keywords for the function that it runs. The two have the same names."""
+    return {name: value for name, value in context.params.items() if name != "as_json"}
+
+
 Arms = Annotated[int | None, count("Number of arms.  [default: the adversary's, or 4]")]
 Body = Annotated[
     str | None, typer.Option(metavar="ball|box", help="Play a convex game, on this body.")

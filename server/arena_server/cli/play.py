@@ -1,16 +1,16 @@
 """`arena play`."""
 
 import json
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
-from arena_proto.rules import Body
 from arena_server.cli import options
 from arena_server.cli.progress import showing_progress
 
 
 def play(
+    context: typer.Context,
     learner: Annotated[str, typer.Option(metavar="SPEC", help='Such as "minibatch(exp3)".')],
     adversary: Annotated[str, typer.Option(metavar="SPEC", help='Such as "multiscale(gap=0.1)".')],
     arms: options.Arms = None,
@@ -34,26 +34,7 @@ def play(
     from arena_server.tournaments import play
 
     with showing_progress() as progress:
-        played = play.play(
-            learner,
-            adversary,
-            arms=arms,
-            body=cast(Body, body),
-            dimension=dimension,
-            lipschitz=lipschitz,
-            horizon=horizon,
-            span=span,
-            memory=memory,
-            disclose=disclose,
-            seed=seed,
-            replicates=replicates,
-            lanes=lanes,
-            workers=workers,
-            move_seconds=move_seconds,
-            in_process=in_process,
-            trace=trace,
-            progress=progress,
-        )
+        played = play.play(**options.keywords(context), progress=progress)
     if as_json:
         print(json.dumps(played.to_dict()))
     else:

@@ -96,6 +96,7 @@ def replay(
 
     from arena_server.cli.matches import match_table, print_faults, print_heading
     from arena_server.contest.terms import Terms
+    from arena_server.model.pairings import Series
     from arena_server.store import Store
     from arena_server.tournaments.replay import replay
 
@@ -103,7 +104,7 @@ def replay(
     again = replay(kept, match, trace, sandbox, terms.driver if terms else None)
     print_heading(again.pairing)
     Console().print(match_table("", {"stored": again.stored, "replayed": again.replayed}))
-    print_faults((again.pairing, fault) for fault in again.replayed.faults)
+    print_faults([Series(again.pairing, (again.replayed,))])
     if not again.agrees:
         print(_DIFFERENT)
         raise typer.Exit(1)

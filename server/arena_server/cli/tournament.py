@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def tournament(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A tournament file, in TOML.")],
     store: Annotated[Path, typer.Option(metavar="DIR", help="The folder that keeps the results.")],
     workers: options.Workers = None,
@@ -40,18 +41,7 @@ def tournament(
 
     try:
         with showing_progress() as progress:
-            record = run.tournament(
-                file,
-                store,
-                workers=workers,
-                lanes=lanes,
-                in_process=in_process,
-                retry_faults=retry_faults,
-                move_seconds=move_seconds,
-                sandbox=sandbox,
-                cluster=cluster,
-                progress=progress,
-            )
+            record = run.tournament(**options.keywords(context), progress=progress)
     except KeyboardInterrupt:
         print("Stopped. The same command plays what is missing.", file=sys.stderr)
         raise
@@ -67,11 +57,4 @@ def print_outcome(record: "Record") -> bool:
     from arena_server.cli.standings import print_standings
 
     print_standings(record, Console())
-    faults = [
-        (played.pairing, fault)
-        for played in record.played
-        for result in played.matches
-        for fault in result.faults
-    ]
-    print_faults(faults)
-    return bool(faults)
+    return print_faults(record.played)

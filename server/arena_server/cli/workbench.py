@@ -2,12 +2,12 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
 from arena_proto.errors import InputError
-from arena_proto.rules import LEARNER, Body, Seat
+from arena_proto.rules import LEARNER, Seat
 from arena_server.cli import options
 from arena_server.cli.attack import attack
 from arena_server.cli.remote import Tls, TlsRoots, reach
@@ -36,6 +36,7 @@ def new(
 
 @commands.command()
 def check(
+    context: typer.Context,
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner, adversary or delay.")],
     seat: Annotated[
         Seat | None, typer.Option(help="Its seat.  [default: the first that it takes]")
@@ -68,18 +69,8 @@ def check(
     from arena_server.seating.clock import Clock
     from arena_server.seating.drivers import OverGrpc
     from arena_server.seating.notes import show_notes
-    from arena_server.strategies import load
 
-    settings = Settings(
-        arms=arms,
-        body=cast(Body, body),
-        dimension=dimension,
-        lipschitz=lipschitz,
-        horizon=horizon,
-        span=span,
-        memory=memory,
-        disclose=disclose,
-    )
+    settings = Settings(**{rule: context.params[rule] for rule in vars(Settings())})
     clock = Clock()
     if server:
         from arena_clients.lobby import published
@@ -89,11 +80,7 @@ def check(
         offer = published(reach(server, None, tls, tls_roots))
         settings, clock = Settings(**offer.rules.to_dict()), Clock(**offer.clock)
     driver = OverGrpc(clock=clock if move_seconds is None else Clock.of(move_seconds))
-    if seat:
-        strategy = load(seat, spec, Path())
-        [hello] = driver.greet([strategy])
-    else:
-        strategy, hello = checks.find_seat(spec, Path(), driver)
+    strategy, hello = checks.find_seat(spec, Path(), driver, seat)
     show_notes([hello])
     verdict = checks.check(strategy, settings, driver, brief=brief, seed=seed, hello=hello)
     print(verdict.text())

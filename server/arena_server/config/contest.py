@@ -11,6 +11,7 @@ from arena_server.config.sections import Section, as_entry, as_list
 from arena_server.seating.clock import Clock
 
 Count = Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=1_000_000)]
+Replicates = Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)]
 Seconds = Annotated[float, Field(strict=True, gt=0, le=1_000_000)]
 Allowance = Annotated[float, Field(strict=True, ge=0, le=1_000_000)]
 Megabytes = Annotated[float, Field(strict=True, gt=0, le=256)]
@@ -47,9 +48,7 @@ class ContestSection(Section):
         | None
     ) = None
     deadline: Annotated[datetime, BeforeValidator(_moment)] | None = None
-    final_replicates: (
-        Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)] | None
-    ) = None
+    final_replicates: Replicates | None = None
 
 
 class LimitsSection(Section):

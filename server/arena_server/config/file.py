@@ -13,12 +13,11 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, Field, InstanceOf, StrictBool, StrictInt, StrictStr
 
 from arena_proto.errors import InputError
-from arena_proto.limits import MAX_REPLICATES
 from arena_proto.needs import Settings
 from arena_proto.rules import LEARNER, Seat, as_whole
 from arena_proto.spec import parse
 from arena_proto.sweeps import count_entries
-from arena_server.config.contest import ContestSection, LimitsSection
+from arena_server.config.contest import ContestSection, LimitsSection, Replicates
 from arena_server.config.sandbox import SandboxSection
 from arena_server.config.sections import (
     MAX_DEPTH,
@@ -89,7 +88,7 @@ class GameSection(Section):
 class TournamentFile(Section):
     name: StrictStr | None = None
     seed: StrictInt | StrictStr | None = None
-    replicates: Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)] = 16
+    replicates: Replicates = 16
     learners: ListedEntries
     adversaries: ListedEntries
     game: GameSection = GameSection()

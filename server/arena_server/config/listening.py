@@ -27,11 +27,8 @@ class Endpoint:
         return self.hostname in ("localhost", "::1") or self.hostname.startswith("127.")
 
     def __str__(self) -> str:
-        return (
-            f"[{self.hostname}]:{self.port}"
-            if ":" in self.hostname
-            else f"{self.hostname}:{self.port}"
-        )
+        hostname = f"[{self.hostname}]" if ":" in self.hostname else self.hostname
+        return f"{hostname}:{self.port}"
 
 
 @dataclass(frozen=True)

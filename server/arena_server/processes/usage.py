@@ -45,5 +45,5 @@ def cpu_seconds(threads: list[Path]) -> float:
 def read(path: Path) -> str:
     try:
         return path.read_text("latin-1")
-    except OSError:  # It has ended meanwhile.
+    except OSError:  # The process has ended meanwhile, or this system has no such file.
         return ""

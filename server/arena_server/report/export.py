@@ -31,7 +31,8 @@ def match_rows(record: Record) -> Iterator[CsvRow]:
     """A row for each match that has been played. What does not apply is None."""
     for pairing, result, row in _matches(record):
         specs = {"learner_spec": pairing.learner.spec, "adversary_spec": pairing.adversary.spec}
-        yield row | _scores(result) | _fault(result) | specs | _kind(result)
+        kind: CsvRow = {KIND: result.fault.kind if result.fault else None}
+        yield row | _scores(result) | _fault(result) | specs | kind
 
 
 def curve_rows(record: Record) -> Iterator[CsvRow]:
@@ -113,14 +114,10 @@ def _matches(record: Record) -> Iterator[tuple[Pairing, Result, CsvRow]]:
 
 
 def _scores(result: Result) -> CsvRow:
-    best = result.best_action
-    return {
-        "loss": result.loss,
-        "policy_regret": result.policy_regret,
-        "pseudo_regret": result.pseudo_regret,
-        "best_action": json.dumps(best) if isinstance(best, tuple) else best,
-        "switches": result.switches,
-    }
+    scores = {name: getattr(result, name) for name in SCORES}
+    if isinstance(result.best_action, tuple):
+        scores["best_action"] = json.dumps(result.best_action)
+    return scores
 
 
 def _fault(result: Result) -> CsvRow:
@@ -134,29 +131,11 @@ def _fault(result: Result) -> CsvRow:
     }
 
 
-def _kind(result: Result) -> CsvRow:
-    return {KIND: result.fault.kind if result.fault else None}
-
-
 def _standing(place: Standing) -> CsvRow:
     low, high = place.interval or (None, None)
-    return {
-        "rank": place.rank,
-        "tied": place.tied,
-        "label": place.entry.label,
-        "spec": place.entry.spec,
-        "entrant": place.entry.entrant,
-        "score": place.score,
-        "low": low,
-        "high": high,
-        "against": place.against.label if place.against else None,
-        "mean": place.mean,
-        "house": place.house,
-        "matches": place.matches,
-        "faults": place.faults,
-        "void": place.void,
-        "provisional": place.provisional,
-    }
+    against = place.against.label if place.against else None
+    values = vars(place) | vars(place.entry) | {"low": low, "high": high, "against": against}
+    return {column: values[column] for column in STANDING if column != "seat"}
 
 
 def write_rows(columns: Sequence[str], rows: Iterable[CsvRow], out: TextIO) -> None:

@@ -1,7 +1,8 @@
 """The kernel settings that deny bubblewrap its user namespaces, and the remedy for each."""
 
-from contextlib import suppress
 from pathlib import Path
+
+from arena_server.processes.usage import read
 
 ROOT = Path("/")
 
@@ -18,7 +19,7 @@ _CONTAINER_MARKS = (".dockerenv", "run/.containerenv")
 def namespace_remedy(bwrap: str) -> str | None:
     """What to do about a setting that forbids user namespaces, if this machine has one."""
     for name, (forbids, allows) in _SETTINGS.items():
-        if _read(name) != forbids:
+        if read(ROOT.joinpath("proc/sys", *name.split("."))).strip() != forbids:
             continue
         cause = f"{name}={forbids} denies it user namespaces"
         change = (
@@ -34,10 +35,4 @@ def namespace_remedy(bwrap: str) -> str | None:
                 "| sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"
             )
         return f"{cause}. Run: {change}"
-    return None
-
-
-def _read(setting: str) -> str | None:
-    with suppress(OSError):
-        return ROOT.joinpath("proc/sys", *setting.split(".")).read_text("ascii").strip()
     return None

@@ -50,14 +50,16 @@ class Scheduler(Generic[W]):
     def __init__(
         self,
         workers: Workers,
-        played: Callable[[int], None] = lambda _: None,
+        progress: Progress | None = None,
+        total: int = 0,
         failed: Callable[[W, Exception], None] = _raise,
     ) -> None:
-        """`played` is told the rounds played so far, from any thread.
+        """`progress` is told how many of `total` rounds have been played, from any thread.
 
         `failed` is told of a job that is given up, and by default ends the run with its error.
         """
-        self._workers, self._played, self._failed = workers, played, failed
+        self._workers, self._failed = workers, failed
+        self._played = lambda rounds: progress(rounds, total) if progress else None
         self._again: deque[_Attempt[W]] = deque()
         self._running: dict[Future[Any], _Attempt[W]] = {}
         self._finished = 0
@@ -129,10 +131,7 @@ def play_jobs(
     slight = total < WORTH_A_WORKER / 10 and all(isinstance(j.driver, InProcess) for j in jobs)
     alone = workers == 1 or len(jobs) == 1 or slight
     with closing(ThisProcess() if alone else Pool(workers)) as pool:
-        scheduler = Scheduler[Job](
-            pool, lambda played: progress(played, total) if progress else None
-        )
-        yield from scheduler.run(jobs)
+        yield from Scheduler[Job](pool, progress, total).run(jobs)
 
 
 def cores() -> int:

@@ -31,7 +31,8 @@ def parse_scripts(files: Mapping[str, bytes]) -> dict[str, ast.Module | None]:
     trees, room = {}, PARSED_BYTES
     for name in sorted(scripts, key=lambda name: ("/" in name, len(files[name]))):
         fits = len(files[name]) <= room
-        trees[name] = _parse(files[name]) if fits else None
+        # As text, or the file could name any codec for this process to run.
+        trees[name] = parse_python(files[name].decode("utf-8-sig", "replace")) if fits else None
         room -= len(files[name]) * fits
     return trees
 
@@ -55,11 +56,11 @@ def bot_classes(seat: Seat, trees: Mapping[str, ast.Module | None]) -> list[BotC
     return list(dict.fromkeys(found))
 
 
-def _parse(code: bytes) -> ast.Module | None:
+def parse_python(code: str | bytes) -> ast.Module | None:
+    """The syntax tree of `code`, or None if it is broken."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            # As text, or the file could name any codec for this process to run.
-            return ast.parse(code.decode("utf-8-sig", "replace"))
+            return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

@@ -1,9 +1,10 @@
 """The files beside a Python bot that it imports, found by reading it and never by running it."""
 
 import ast
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from arena_server.strategies.classes import parse_python
 
 
 def with_neighbours(script: Path) -> list[Path]:
@@ -24,10 +25,7 @@ def _with_imports(found: list[Path], root: Path) -> list[Path]:
 
 
 def _imported(path: Path, root: Path) -> Iterator[Path]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if not (tree := parse_python(path.read_bytes())):
         return  # The bot's own process shows the user what is wrong with it.
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

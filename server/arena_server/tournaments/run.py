@@ -92,10 +92,7 @@ def tournament(
         missing = kept.missing(pairings, retry_faults)
         jobs = [planner.job(each) for each in planner.streams(pairings, missing, lanes, workers)]
         if remote:
-            total = sum(job.rounds for job in jobs)
-            played = Scheduler[Job](remote, lambda n: progress(n, total) if progress else None).run(
-                jobs
-            )
+            played = Scheduler[Job](remote, progress, sum(job.rounds for job in jobs)).run(jobs)
         else:
             played = stack.enter_context(closing(play_jobs(jobs, workers, progress)))
         tracebacks = Tracebacks()

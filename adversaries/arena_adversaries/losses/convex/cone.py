@@ -1,7 +1,4 @@
-from collections.abc import Sequence
-
 from arena_adversaries.convex import Function, norm
-from arena_adversaries.delay import Delay, LaneDelay
 from arena_adversaries.losses.convex.target import Target
 from arena_proto.arrays import Floats
 
@@ -13,16 +10,6 @@ class Cone(Target):
     unless it has a `drift`, which works as `quadratic`'s does. Each round adds a uniform draw from
     0 to `noise`. The cone is as steep as the range and the game's Lipschitz constant allow.
     """
-
-    def __init__(
-        self,
-        centre: Sequence[float] | None = None,
-        drift: float = 0.0,
-        period: float | None = None,
-        noise: float = 0.1,
-        delay: Delay | LaneDelay | None = None,
-    ) -> None:
-        super().__init__(centre, drift, period, noise, delay)
 
     def around(self, targets: Floats, reach: float, most: float) -> Function:
         cone: Function = min(most / reach, self.game.lipschitz) * norm(self.x - targets)

@@ -26,11 +26,11 @@ class Target(LaneAdversary):
 
     def __init__(
         self,
-        centre: Sequence[float] | None,
-        drift: float,
-        period: float | None,
-        noise: float,
-        delay: Delay | LaneDelay | None,
+        centre: Sequence[float] | None = None,
+        drift: float = 0.0,
+        period: float | None = None,
+        noise: float = 0.1,
+        delay: Delay | LaneDelay | None = None,
     ) -> None:
         self.centre = None if centre is None else point("centre", centre, most=10)
         self.drift = number("drift", drift, 0, 10)
