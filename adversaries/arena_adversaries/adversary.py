@@ -15,7 +15,7 @@ from arena_proto.needs import Needs
 from arena_proto.rules import Rules
 
 
-class _Point:
+class _NoVariable:
     """The learner's point. A convex game sets it on the instance; this explains its absence."""
 
     def __get__(self, instance: object, owner: type) -> Function:
@@ -30,7 +30,7 @@ class Adversary(ABC):
 
     game: Rules
     rng: np.random.Generator
-    x = _Point()
+    x = _NoVariable()
 
     def needs(self) -> Needs:
         """The rules that it fixes or needs."""
@@ -78,7 +78,7 @@ class LaneAdversary(ABC):
 
     game: Rules
     rngs: list[np.random.Generator]
-    x = _Point()
+    x = _NoVariable()
     delay: Delay | LaneDelay | None = None
 
     def needs(self) -> Needs:

@@ -7,7 +7,7 @@ import numpy as np
 from arena_adversaries.adversary import DataAdversary
 from arena_adversaries.delay import LaneDelay, ObliviousDelay
 from arena_adversaries.seeding import DELAY
-from arena_adversaries.sources import Source
+from arena_adversaries.sources import RowSource
 from arena_adversaries.sources.lanes import LaneSource
 from arena_clients.draws import generators
 from arena_proto import messages as m
@@ -17,7 +17,7 @@ from arena_proto.rules import Rules
 
 
 class AdversaryBot:
-    def __init__(self, source: Source, delay: LaneDelay) -> None:
+    def __init__(self, source: RowSource, delay: LaneDelay) -> None:
         self._source, self._delay = source, delay
         self._script = delay if source.oblivious and isinstance(delay, ObliviousDelay) else None
         self.hello = m.Hello(source.needs() & delay.needs(), lanes=True)

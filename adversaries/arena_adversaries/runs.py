@@ -5,7 +5,7 @@ import numpy as np
 from arena_proto.arrays import Actions, Ints
 
 
-class Runs:
+class RunStarts:
     """Where each lane's current run began."""
 
     def __init__(self, lanes: int) -> None:

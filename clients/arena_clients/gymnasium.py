@@ -26,7 +26,9 @@ Conversation: TypeAlias = Generator[Question | Score, Answer, None]
 """One match from the learner's seat: what the referee says, and then the answer to send it."""
 
 
-class Referee(Protocol):
+class LearnerSeat(Protocol):
+    """What the environment needs of a `LocalReferee` or a `RemoteReferee`."""
+
     @property
     def game(self) -> Game: ...
 
@@ -40,7 +42,7 @@ class ArenaEnv(gymnasium.Env[Floats, Any]):
     last step, where it holds the score. A point outside a convex game's body is projected onto it.
     """
 
-    def __init__(self, referee: Referee) -> None:
+    def __init__(self, referee: LearnerSeat) -> None:
         self._referee, self.game = referee, referee.game
         self.action_space = (
             gymnasium.spaces.Box(-1, 1, (self.game.dimension,), np.float64)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from arena_adversaries.delay import LaneDelay
-from arena_adversaries.runs import Runs
+from arena_adversaries.runs import RunStarts
 from arena_clients.parameters import number, whole
 from arena_proto.arrays import Actions, Bools, Floats, Rows
 from arena_proto.messages import Parts, Turn
@@ -31,7 +31,7 @@ class Bait(LaneDelay):
     def start(self) -> None:
         self._patience = 2 * self.game.span if self.patience is None else self.patience
         self._lags = np.array([0, self.game.span - 1])
-        self._runs = Runs(len(self.rngs))
+        self._runs = RunStarts(len(self.rngs))
 
     def split(self, turn: Turn, rows: Rows, paid: Floats) -> Parts:
         swap = self._runs.follow(turn.rounds.start, turn.actions) + self._patience

@@ -52,8 +52,8 @@ class Table(DataAdversary):
             sheet=sheet,
             variable=variable,
         )
-        reading = read_table(Path(path), options)
-        self._table, self.notes, self.arm_names = reading.losses, reading.notes, reading.arm_names
+        read = read_table(Path(path), options)
+        self._table, self.notes, self.arm_names = read.losses, read.notes, read.arm_names
 
     def needs(self) -> Needs:
         rounds, arms = self._table.shape

@@ -1,7 +1,7 @@
 import numpy as np
 
 from arena_adversaries.losses.bernoulli import Bernoulli
-from arena_adversaries.runs import Runs
+from arena_adversaries.runs import RunStarts
 from arena_proto.arrays import Actions, Rows
 
 
@@ -14,7 +14,7 @@ class Toll(Bernoulli):
 
     def start(self) -> None:
         super().start()
-        self._runs = Runs(len(self.rngs))
+        self._runs = RunStarts(len(self.rngs))
 
     def losses(self, rounds: range, previous: Actions, baseline: Rows) -> Rows | None:
         if self.game.window == 0:

@@ -9,7 +9,7 @@ from arena_proto.needs import Needs
 from arena_proto.rules import Rules
 
 
-class Source(Protocol):
+class RowSource(Protocol):
     oblivious: bool
     """Whether every row is the baseline's."""
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena_adversaries.table_file import doubts
-from arena_adversaries.table_file.body import Body
+from arena_adversaries.table_file.body import TableBody
 from arena_adversaries.table_file.columns import Values, arms_among, numeric_columns, position_of
 from arena_adversaries.table_file.formats import open_table
 from arena_adversaries.table_file.limits import MAX_BYTES, too_wide
@@ -23,19 +23,19 @@ from arena_adversaries.table_file.words import counted, listed
 from arena_proto.errors import InputError
 from arena_proto.limits import MAX_ARMS
 
-__all__ = ["MAX_BYTES", "Options", "Reading", "read_table"]
+__all__ = ["MAX_BYTES", "LossTable", "Options", "read_table"]
 
 _FEWER_ARMS = "pass columns=[the arms] to leave out those with gaps"
 
 
 @dataclass(frozen=True)
-class Reading:
+class LossTable:
     losses: Values  # [rounds, arms], within [0, 1]
     arm_names: tuple[str, ...]  # none if the file has no header
     notes: tuple[str, ...]  # what was read, and then any warnings
 
 
-def read_table(path: Path, options: Options) -> Reading:
+def read_table(path: Path, options: Options) -> LossTable:
     """Raises an `InputError` if the file is bad, or can be read in two ways."""
     # Differences of the largest doubles overflow, and the range checks refuse those.
     with np.errstate(all="ignore"):
@@ -49,7 +49,7 @@ def read_table(path: Path, options: Options) -> Reading:
             raise
 
 
-def _read(body: Body, options: Options, log: str | None) -> Reading:
+def _read(body: TableBody, options: Options, log: str | None) -> LossTable:
     arms, values = _arms(body, options)
     complete = ~np.isnan(values.max(axis=1))
     if not complete.any():
@@ -64,14 +64,14 @@ def _read(body: Body, options: Options, log: str | None) -> Reading:
     summary = _summary(body, options, arms, others, values, dropped=len(complete) - len(values))
     dates = doubts.about_dates(body, others, reverse=options.reverse)
     warnings = filter(None, [log, dates, doubts.about_codes(values)])
-    return Reading(
+    return LossTable(
         losses[::-1].copy() if options.reverse else losses,
         tuple(map(body.outline.name, arms)) if body.outline.names else (),
         (f"{body.name}: {summary}", *(f"{body.name}: warning: {each}" for each in warnings)),
     )
 
 
-def _arms(body: Body, options: Options) -> tuple[list[int], Values]:
+def _arms(body: TableBody, options: Options) -> tuple[list[int], Values]:
     """The columns that are arms, and their values, with NaN for each that is missing."""
     if options.columns is None:
         kept = numeric_columns(body.outline, options.index)
@@ -87,7 +87,7 @@ def _arms(body: Body, options: Options) -> tuple[list[int], Values]:
 
 
 def _without_indexes(
-    body: Body, options: Options, kept: list[int], rounds: int | None
+    body: TableBody, options: Options, kept: list[int], rounds: int | None
 ) -> tuple[list[int], Values]:
     values = body.read(kept, rounds)
     if options.missing is not None:
@@ -102,12 +102,14 @@ def _without_indexes(
     return [kept[arm] for arm in arms], values.take(arms, axis=1)
 
 
-def _require_arms(body: Body, count: int, way_out: str) -> None:
+def _require_arms(body: TableBody, count: int, way_out: str) -> None:
     if count < 2:
         raise InputError(f"{body.name} needs 2 or more arms but has {count}; {way_out}")
 
 
-def _check_range(body: Body, arms: list[int], values: Values, complete: NDArray[np.bool_]) -> None:
+def _check_range(
+    body: TableBody, arms: list[int], values: Values, complete: NDArray[np.bool_]
+) -> None:
     outside = ((values < 0) | (values > 1)) & complete[:, None]
     if outside.any():
         round_, arm = divmod(int(outside.argmax()), len(arms))
@@ -118,7 +120,7 @@ def _check_range(body: Body, arms: list[int], values: Values, complete: NDArray[
         raise InputError(f"{place}: {cell} is outside [0, 1]; {way_out}")
 
 
-def _rescaled(body: Body, values: Values) -> Values:
+def _rescaled(body: TableBody, values: Values) -> Values:
     low, high = float(values.min()), float(values.max())
     if not 0 < high - low < np.inf:
         raise InputError(f"{body.name} cannot be rescaled: its values run from {low} to {high}")
@@ -126,7 +128,12 @@ def _rescaled(body: Body, values: Values) -> Values:
 
 
 def _summary(
-    body: Body, options: Options, arms: list[int], others: list[int], values: Values, dropped: int
+    body: TableBody,
+    options: Options,
+    arms: list[int],
+    others: list[int],
+    values: Values,
+    dropped: int,
 ) -> str:
     def named(columns: list[int]) -> str:
         names = listed([body.outline.name(column) or column for column in columns])

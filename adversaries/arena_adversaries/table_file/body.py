@@ -7,7 +7,7 @@ from arena_adversaries.table_file.columns import Values
 from arena_adversaries.table_file.header import Outline
 
 
-class Body(Protocol):
+class TableBody(Protocol):
     name: str
     outline: Outline
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
-from arena_adversaries.table_file.body import Body
+from arena_adversaries.table_file.body import TableBody
 from arena_adversaries.table_file.cells import is_number, number
 from arena_adversaries.table_file.columns import Values
 from arena_adversaries.table_file.header import Outline
@@ -55,7 +55,7 @@ def about_codes(values: Values) -> str | None:
     )
 
 
-def about_dates(body: Body, others: Sequence[int], *, reverse: bool) -> str | None:
+def about_dates(body: TableBody, others: Sequence[int], *, reverse: bool) -> str | None:
     """Whether time runs backwards, by the first of the index and the `others` that tells."""
     for cells in (body.index, *map(body.outline.filled, others[:_COLUMNS_TRIED])):
         cells = cells[:: len(cells) // _DATES_COMPARED + 1]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from arena_adversaries.table_file.array_body import Array, ArrayBody
-from arena_adversaries.table_file.body import Body
+from arena_adversaries.table_file.body import TableBody
 from arena_adversaries.table_file.limits import MAX_BYTES, check_cells, check_unpacked
 from arena_adversaries.table_file.matlab import read_matrix
 from arena_adversaries.table_file.options import Options
@@ -28,7 +28,7 @@ _NPY_HEADER_BYTES = 2**20  # Room for the names of as many fields as there can b
 _EXCEL_ROWS = 2**20
 
 
-def open_table(path: Path, options: Options) -> Body:
+def open_table(path: Path, options: Options) -> TableBody:
     data, suffix = read_file(path, MAX_BYTES), path.suffix.lower()
     text = _decoded(data)
     for option, own in (("sheet", ".xlsx"), ("variable", ".mat")):
@@ -78,7 +78,7 @@ def _require(library: str, extra: str, name: str) -> None:
         )
 
 
-def _gzip(name: str, data: bytes, options: Options) -> Body:
+def _gzip(name: str, data: bytes, options: Options) -> TableBody:
     with _reading(name, "gzip"), gzip.open(io.BytesIO(data)) as file:
         unpacked = file.read(MAX_BYTES + 1)
     check_unpacked(name, len(unpacked))
@@ -87,7 +87,7 @@ def _gzip(name: str, data: bytes, options: Options) -> Body:
     return TextBody(Sheet(name, text, options), options)
 
 
-def _npy(name: str, data: bytes, options: Options) -> Body:
+def _npy(name: str, data: bytes, options: Options) -> TableBody:
     with _reading(name, "a numpy array of numbers"):
         array = np.lib.format.read_array(
             io.BytesIO(data), allow_pickle=False, max_header_size=_NPY_HEADER_BYTES
@@ -95,7 +95,7 @@ def _npy(name: str, data: bytes, options: Options) -> Body:
         return ArrayBody.of(name, array, options)
 
 
-def _mat(name: str, data: bytes, options: Options) -> Body:
+def _mat(name: str, data: bytes, options: Options) -> TableBody:
     with _reading(name, "a MATLAB file"):
         variable, matrix, others = read_matrix(name, data, options.variable)
     body = ArrayBody.of(f"{name} ({listed([variable])})", matrix, options)
@@ -104,7 +104,7 @@ def _mat(name: str, data: bytes, options: Options) -> Body:
     return body
 
 
-def _parquet(name: str, data: bytes, options: Options) -> Body:
+def _parquet(name: str, data: bytes, options: Options) -> TableBody:
     _require("pyarrow", "parquet", name)
     from pyarrow import BufferReader, parquet
 
@@ -143,7 +143,7 @@ def _from_arrow(column: Any) -> Array:
     return cells
 
 
-def _xlsx(name: str, data: bytes, options: Options) -> Body:
+def _xlsx(name: str, data: bytes, options: Options) -> TableBody:
     """A sheet has titles, headers and dates as a text does, so it is read as one."""
     _require("openpyxl", "excel", name)
     from openpyxl import load_workbook
@@ -170,7 +170,7 @@ def _xlsx(name: str, data: bytes, options: Options) -> Body:
     return TextBody(sheet, options, left_out)
 
 
-_FORMATS: dict[str, Callable[[str, bytes, Options], Body]] = {
+_FORMATS: dict[str, Callable[[str, bytes, Options], TableBody]] = {
     ".gz": _gzip,
     ".npy": _npy,
     ".mat": _mat,

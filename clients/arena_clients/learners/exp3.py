@@ -40,14 +40,14 @@ class Exp3(Sampling):
         return self.probabilities(lanes) if self.anytime else self._weights[lanes]
 
     def learn(self, lanes: Ints, arms: Ints, chance: Floats, loss: Floats) -> None:
-        cells, estimates = lanes * self.game.arms + arms, self.estimates.reshape(-1)
-        estimates[cells] = updated = estimates[cells] + loss / chance
+        slots, estimates = lanes * self.game.arms + arms, self.estimates.reshape(-1)
+        estimates[slots] = updated = estimates[slots] + loss / chance
         if self.anytime:
             self._rounds[lanes] += 1
             return
         # At a fixed rate only the played arm's weight changes.
         weights = np.exp(self._rate * (self._origin[lanes] - updated))
-        self._weights.reshape(-1)[cells] = weights
+        self._weights.reshape(-1)[slots] = weights
         if weights[weights.argmin()] < _FADED:
             self._measure_from_leader(lanes[weights < _FADED])
 

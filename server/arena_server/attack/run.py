@@ -100,7 +100,7 @@ def attack(
         return (8 if hello.lanes else 2) * (2 if horizon == game.horizon else 1)
 
     total = replicates * game.horizon + sum(
-        r.candidates * r.horizon * searched(r.horizon) for r in stages
+        stage.candidates * stage.horizon * searched(stage.horizon) for stage in stages
     )
     tried: set[str] = set()
     workers = workers or cores()

@@ -1,7 +1,7 @@
 """Successive halving over horizons, with scipy's differential evolution at each of them.
 
 A round costs the same whatever the adversary, so many are tried at a short horizon and few at the
-full one. Each rung begins from the best of the rung before it.
+full one. Each stage begins from the best of the stage before it.
 """
 
 import math
@@ -19,13 +19,13 @@ from arena_proto.arrays import Floats
 from arena_proto.needs import Range
 from arena_proto.rules import Rules
 from arena_proto.spec import Spec
-from arena_server.attack.space import Point, adversary, with_gap_scaled
+from arena_server.attack.space import Coordinates, adversary, with_gap_scaled
 from arena_server.model.results import Result, checkpoints
 
 Measure = Callable[[Sequence[Spec], Rules], list[list[Result]]]
 """Plays each adversary under the rules, all on the same seeds."""
 
-_STEP = 4  # between the horizons of two rungs
+_STEP = 4  # between the horizons of two stages
 _SETUP_ROUNDS = 200  # what starting a match costs
 _LEAST_POPULATION = 5  # scipy's
 
@@ -50,10 +50,10 @@ def stages_for(rules: Rules, accepted: Range, budget: int) -> list[Stage]:
 
 
 @dataclass(frozen=True)
-class Tried:
-    """`promise` is the mean `regret` at the rung's horizon, carried on to the full one."""
+class Candidate:
+    """`promise` is the mean `regret` at the stage's horizon, carried on to the full one."""
 
-    point: Point
+    point: Coordinates
     spec: Spec
     regret: float
     promise: float
@@ -65,14 +65,14 @@ def search(
     legal: Callable[[Spec], bool],
     measure: Measure,
     rng: np.random.Generator,
-) -> list[Tried]:
-    """The adversaries of the last rung, most hurtful first."""
-    # Enough to fill the first rung though some are illegal under the rules, and some the same.
-    sample = qmc.Halton(len(Point._fields), seed=rng).random(20 * stages[0].candidates + 100)
-    fresh = [Point(*row) for row in sample.tolist()]
-    ranked: list[Tried] = []
+) -> list[Candidate]:
+    """The adversaries of the last stage, most hurtful first."""
+    # Enough to fill the first stage though some are illegal under the rules, and some the same.
+    sample = qmc.Halton(len(Coordinates._fields), seed=rng).random(20 * stages[0].candidates + 100)
+    fresh = [Coordinates(*row) for row in sample.tolist()]
+    ranked: list[Candidate] = []
     for stage in stages:
-        candidates = _Candidates(rules, stage, legal, measure)
+        candidates = _StageResults(rules, stage, legal, measure)
         evolving = stage.candidates // 3 if stage.candidates >= 3 * _LEAST_POPULATION else 0
         candidates.run(chain(_promoted(ranked, rules), fresh), stage.candidates - evolving)
         if evolving and len(candidates.ranked()) >= _LEAST_POPULATION:
@@ -81,21 +81,21 @@ def search(
     return ranked
 
 
-class _Candidates:
-    """One rung's measurements. No spec is played twice, and none past the rung's share."""
+class _StageResults:
+    """One stage's measurements. No spec is played twice, and none past the stage's share."""
 
     def __init__(
         self, rules: Rules, stage: Stage, legal: Callable[[Spec], bool], measure: Measure
     ) -> None:
         self._rules, self._stage, self._legal, self._measure = rules, stage, legal, measure
-        self._tried: dict[str, Tried] = {}
+        self._tried: dict[str, Candidate] = {}
 
     @property
     def left(self) -> int:
         return self._stage.candidates - len(self._tried)
 
-    def run(self, points: Iterable[Point], most: int) -> None:
-        new: dict[str, tuple[Point, Spec]] = {}
+    def run(self, points: Iterable[Coordinates], most: int) -> None:
+        new: dict[str, tuple[Coordinates, Spec]] = {}
         for point in points:
             if len(new) == most:
                 break
@@ -106,13 +106,15 @@ class _Candidates:
         measured = self._measure([spec for _, spec in new.values()], short)
         for (name, (point, spec)), results in zip(new.items(), measured, strict=True):
             curve = np.mean([result.curve for result in results], axis=0)
-            self._tried[name] = Tried(point, spec, curve[-1], _promise(curve, short, self._rules))
+            self._tried[name] = Candidate(
+                point, spec, curve[-1], _promise(curve, short, self._rules)
+            )
 
-    def promise(self, point: Point) -> float:
+    def promise(self, point: Coordinates) -> float:
         tried = self._tried.get(str(adversary(point, self._rules)))
         return tried.promise if tried else -float(self._rules.horizon)
 
-    def ranked(self) -> list[Tried]:
+    def ranked(self) -> list[Candidate]:
         return sorted(self._tried.values(), key=lambda tried: -tried.promise)
 
 
@@ -126,7 +128,7 @@ def _promise(curve: Floats, short: Rules, full: Rules) -> float:
     return end * math.pow(full.horizon / short.horizon, min(max(power, 0.5), 1.0))
 
 
-def _promoted(ranked: Sequence[Tried], rules: Rules) -> Iterator[Point]:
+def _promoted(ranked: Sequence[Candidate], rules: Rules) -> Iterator[Coordinates]:
     """The best by promise and the best by plain regret, in turn.
 
     A learner that is tuned to the horizon looks alike at every one, so its worst adversary stays
@@ -139,7 +141,7 @@ def _promoted(ranked: Sequence[Tried], rules: Rules) -> Iterator[Point]:
         yield by_regret
 
 
-def _varied(ranked: Sequence[Tried], merit: Callable[[Tried], float]) -> list[Point]:
+def _varied(ranked: Sequence[Candidate], merit: Callable[[Candidate], float]) -> list[Coordinates]:
     """Best first, but each further one of a kind is marked down, lest it crowd out the rest."""
     seen = Counter[tuple[str, str]]()
     order = []
@@ -150,9 +152,9 @@ def _varied(ranked: Sequence[Tried], merit: Callable[[Tried], float]) -> list[Po
     return [point for _, point in sorted(order, reverse=True)]
 
 
-def _evolve(candidates: _Candidates, size: int, rng: np.random.Generator) -> None:
+def _evolve(candidates: _StageResults, size: int, rng: np.random.Generator) -> None:
     def cost(population: Floats) -> Floats:
-        points = [Point(*column) for column in population.T.tolist()]
+        points = [Coordinates(*column) for column in population.T.tolist()]
         candidates.run(points, candidates.left)
         return -np.array([candidates.promise(point) for point in points])
 
@@ -163,7 +165,7 @@ def _evolve(candidates: _Candidates, size: int, rng: np.random.Generator) -> Non
     evolve: Any = differential_evolution
     evolve(
         cost,
-        [(0, 1)] * len(Point._fields),
+        [(0, 1)] * len(Coordinates._fields),
         init=np.array([tried.point for tried in candidates.ranked()[:size]]),
         callback=spent,
         maxiter=50,

@@ -14,7 +14,7 @@ T = TypeVar("T")
 _LISTED_ARMS = 12
 
 
-class Point(NamedTuple):
+class Coordinates(NamedTuple):
     """Each coordinate is in [0, 1]. What `level` and `extra` set depends on the loss."""
 
     loss: float
@@ -26,7 +26,7 @@ class Point(NamedTuple):
     place: float  # where the best action is
 
 
-def adversary(point: Point, rules: Rules) -> Spec:
+def adversary(point: Coordinates, rules: Rules) -> Spec:
     """The spec at `point`. It may need other rules than `rules`, which only set its scales."""
     loss = _pick(_CONVEX if rules.body else _ARMS, point.loss)(point, rules)
     delay = _pick(_DELAYS, point.delay)(point.timing, rules)
@@ -35,7 +35,7 @@ def adversary(point: Point, rules: Rules) -> Spec:
     return replace(loss, kwargs=loss.kwargs | {"delay": delay}) if delay else loss
 
 
-def with_gap_scaled(point: Point, rules: Rules, factor: float) -> Point:
+def with_gap_scaled(point: Coordinates, rules: Rules, factor: float) -> Coordinates:
     return point._replace(gap=max(point.gap - math.log(factor) / math.log(_least_gap(rules)), 0))
 
 
@@ -58,15 +58,15 @@ def _least_gap(rules: Rules) -> float:
     return min(math.sqrt((rules.arms or 1) / rules.horizon), 0.05)
 
 
-def _gap(point: Point, rules: Rules) -> float:
+def _gap(point: Coordinates, rules: Rules) -> float:
     return _short(_least_gap(rules) ** (1 - point.gap))
 
 
-def _best_arm(point: Point, rules: Rules) -> int:
+def _best_arm(point: Coordinates, rules: Rules) -> int:
     return _pick(range(rules.arms), point.place)
 
 
-def _coins(point: Point, rules: Rules) -> dict[str, Value]:
+def _coins(point: Coordinates, rules: Rules) -> dict[str, Value]:
     gap = _gap(point, rules)
     if rules.arms > _LISTED_ARMS:
         return {"gap": min(gap, 0.5)}
@@ -75,11 +75,11 @@ def _coins(point: Point, rules: Rules) -> dict[str, Value]:
     return {"means": [round(mean, 6) for mean in means]}
 
 
-def _walk(point: Point, rules: Rules) -> dict[str, Value]:
+def _walk(point: Coordinates, rules: Rules) -> dict[str, Value]:
     return {"gap": min(_gap(point, rules), 0.5), "noise": _short(0.1 * 0.01**point.extra)}
 
 
-def _dilemma(point: Point, rules: Rules) -> Spec:
+def _dilemma(point: Coordinates, rules: Rules) -> Spec:
     """Against tit for tat, every arm but one gains a little now and loses more a round later."""
     if rules.arms > _LISTED_ARMS:
         return Spec("toll", (), _coins(point, rules))
@@ -92,7 +92,7 @@ def _dilemma(point: Point, rules: Rules) -> Spec:
     return Spec("repeated_game", (), {"payoffs": payoffs})
 
 
-def _target(point: Point, rules: Rules) -> dict[str, Value]:
+def _target(point: Coordinates, rules: Rules) -> dict[str, Value]:
     reach = 1 if rules.body == "box" else 1 / math.sqrt(rules.dimension)
     return {
         "centre": [round(reach * (2 * _even(point.place) - 1), 2)] * rules.dimension,
@@ -102,7 +102,7 @@ def _target(point: Point, rules: Rules) -> dict[str, Value]:
     }
 
 
-_ARMS: Sequence[Callable[[Point, Rules], Spec]] = (
+_ARMS: Sequence[Callable[[Coordinates, Rules], Spec]] = (
     lambda p, rules: Spec("parity"),
     lambda p, rules: Spec("multiscale", (), _walk(p, rules)),
     lambda p, rules: Spec("switching", (), _walk(p, rules)),
@@ -113,7 +113,7 @@ _ARMS: Sequence[Callable[[Point, Rules], Spec]] = (
     _dilemma,
     lambda p, rules: Spec("grudge"),
 )
-_CONVEX: Sequence[Callable[[Point, Rules], Spec]] = (
+_CONVEX: Sequence[Callable[[Coordinates, Rules], Spec]] = (
     lambda p, rules: Spec("quadratic", (), _target(p, rules)),
     lambda p, rules: Spec("cone", (), _target(p, rules)),
     lambda p, rules: Spec("movement", (), _target(p, rules) | {"cost": 0.25}),

@@ -43,7 +43,7 @@ def doctor(
             _try("sandbox", machine.check_sandbox),
             _try("open files", machine.check_open_files),
             _try("store", lambda: disk.check_writing(folder)),
-            _try("room", lambda: disk.check_room(folder)),
+            _try("disk space", lambda: disk.check_room(folder)),
             _try("local disk", lambda: disk.check_local(folder)),
             _try("locks", lambda: disk.check_locks(folder)),
         ]
@@ -82,5 +82,5 @@ def _try(name: str, check: Callable[[], str | None]) -> bool:
     return True
 
 
-def _print(verdict: str, name: str, text: str) -> None:
-    print(f"{verdict:<8} {name:<11} {printable(text)}", flush=True)
+def _print(mark: str, name: str, text: str) -> None:
+    print(f"{mark:<8} {name:<11} {printable(text)}", flush=True)

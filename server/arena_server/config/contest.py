@@ -13,7 +13,7 @@ from arena_server.seating.clock import Clock
 Count = Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=1_000_000)]
 Replicates = Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)]
 Seconds = Annotated[float, Field(strict=True, gt=0, le=1_000_000)]
-Allowance = Annotated[float, Field(strict=True, ge=0, le=1_000_000)]
+SecondsOrZero = Annotated[float, Field(strict=True, ge=0, le=1_000_000)]
 Megabytes = Annotated[float, Field(strict=True, gt=0, le=256)]
 
 
@@ -56,9 +56,9 @@ class LimitsSection(Section):
 
     startup_seconds: Seconds = Clock.startup
     move_seconds: Seconds = Clock.move
-    message_seconds: Allowance = Clock.per_message
-    round_seconds: Allowance = Clock.per_round
-    reserve_seconds: Allowance = Clock.reserve
+    message_seconds: SecondsOrZero = Clock.per_message
+    round_seconds: SecondsOrZero = Clock.per_round
+    reserve_seconds: SecondsOrZero = Clock.reserve
 
     practice_move_seconds: Seconds = 30.0
     room_seconds: Seconds = 600.0

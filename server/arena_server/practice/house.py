@@ -31,7 +31,7 @@ class House:
         clock: Clock,
     ) -> None:
         self._opponents, self._service, self._clock = opponents, service, clock
-        self._resident: asyncio.subprocess.Process | None = None
+        self._process: asyncio.subprocess.Process | None = None
         self._starting = asyncio.Lock()
 
     def find(self, seat: Seat, name: str | None) -> tuple[str, Strategy]:
@@ -58,20 +58,20 @@ class House:
             yield BotStream(reservation, Timer(self._clock, lanes=1))
 
     async def close(self) -> None:
-        if self._resident:
+        if self._process:
             with suppress(ProcessLookupError):
-                self._resident.kill()
-            await self._resident.wait()
+                self._process.kill()
+            await self._process.wait()
 
     async def _tell(self, order: list[str]) -> None:
         async with self._starting:
-            if self._resident is None or self._resident.returncode is not None:
-                self._resident = await asyncio.create_subprocess_exec(
+            if self._process is None or self._process.returncode is not None:
+                self._process = await asyncio.create_subprocess_exec(
                     *(sys.executable, "-P", "-m", "arena_server.practice.house_process"),
                     self._service.address,
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.DEVNULL,
                     start_new_session=True,
                 )
-        assert self._resident.stdin is not None
-        self._resident.stdin.write(json.dumps(order).encode() + b"\n")
+        assert self._process.stdin is not None
+        self._process.stdin.write(json.dumps(order).encode() + b"\n")

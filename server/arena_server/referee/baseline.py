@@ -20,7 +20,7 @@ from arena_server.referee.spool import RowSpool, ShareSpool, Spool
 UNDELAYED = Parts(np.ones(1), np.zeros(1, np.int64))
 
 
-class Baseline:
+class KeptBaseline:
     plan: Plan
     judge: Judge
 

@@ -17,7 +17,7 @@ from arena_proto.errors import Foul
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.model.results import Result
 from arena_server.referee import legal
-from arena_server.referee.baseline import Baseline
+from arena_server.referee.baseline import KeptBaseline
 from arena_server.referee.charges import Charges
 from arena_server.referee.flight import Flight
 from arena_server.referee.ledger import Ledger
@@ -43,7 +43,7 @@ class Referee:
         self.setup, self.rules = setup, setup.rules
         self.round = 0
         self.faults: list[m.Fault] = []
-        self.baseline = Baseline(setup)
+        self.baseline = KeptBaseline(setup)
         self.flight = Flight(setup.lanes, self.rules.span, self.rules.horizon)
         self.ledger = Ledger(setup)
 
@@ -51,7 +51,7 @@ class Referee:
         """A driver starts the adversary afresh each time that this asks it an `AdversaryStart`."""
         results = yield from self._try()
         if results[0].void and self.setup.second_try:  # Rule 7: its baseline gets a second try.
-            self.faults, self.baseline = [], Baseline(self.setup)
+            self.faults, self.baseline = [], KeptBaseline(self.setup)
             results = yield from self._try()
         return results
 

@@ -43,8 +43,8 @@ class Flight:
                 window += amounts[:, :, part].T
         else:
             sent = np.arange(now, now + rounds)[:, None] + lags
-            cells = sent * lanes + np.arange(lanes)[:, None, None]
-            np.add.at(due.reshape(-1), cells.ravel(), amounts.ravel())
+            slots = sent * lanes + np.arange(lanes)[:, None, None]
+            np.add.at(due.reshape(-1), slots.ravel(), amounts.ravel())
         self._now += rounds
         return due[now : now + rounds].T  # No copy is needed: the past is never written again.
 

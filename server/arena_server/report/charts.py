@@ -32,22 +32,22 @@ def curves_chart(table: Standings, adversary: str, pens: Mapping[str, Pen]) -> C
 
 
 def study_chart(
-    study: Study, title: str, series: Mapping[str, Growth], pens: Mapping[str, Pen]
+    study: Study, title: str, trends: Mapping[str, Growth], pens: Mapping[str, Pen]
 ) -> Chart | None:
     name = _name(f"by {study.rule}", study.fixed, title)
-    return series_chart(name, title, study.rule, list(study.matrices), series, pens)
+    return growth_chart(name, title, study.rule, list(study.matrices), trends, pens)
 
 
-def series_chart(
+def growth_chart(
     name: str,
     title: str,
     rule: str,
     values: Sequence[Scalar],
-    series: Mapping[str, Growth],
+    trends: Mapping[str, Growth],
     pens: Mapping[str, Pen],
 ) -> Chart | None:
-    """Regret at the `values` of a `rule`. None if no series that has a pen has a point."""
-    lines = {label: line for label, line in series.items() if label in pens and line.values}
+    """Regret at the `values` of a `rule`. None if no learner that has a pen has a point."""
+    lines = {label: line for label, line in trends.items() if label in pens and line.values}
     if not lines:
         return None
     return Chart(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from arena_server.report.charts import series_chart
+from arena_server.report.charts import growth_chart
 from arena_server.report.figures import Chart
 from arena_server.report.style import PENS
 from arena_server.reproduce.claim import Judgement, Measurement
@@ -44,29 +44,29 @@ class Exponent:
         sides = [f"{side} {limit:.2f}" for side, limit in limits.items() if math.isfinite(limit)]
         return f"an exponent {' and '.join(sides)}"
 
-    def check(self, subject: str, series: Growth) -> Measurement:
-        if len(series.values) < 2 or int(series.values[-1] or 0) < self.needs:
-            measured = f"{described(series)}; it needs T = {self.needs:,}"
+    def check(self, subject: str, trend: Growth) -> Measurement:
+        if len(trend.values) < 2 or int(trend.values[-1] or 0) < self.needs:
+            measured = f"{described(trend)}; it needs T = {self.needs:,}"
             return Measurement(subject, str(self), measured, Judgement.NOT_JUDGED)
-        ends = series.fit and series.fit.interval
+        ends = trend.fit and trend.fit.interval
         inside = ends and self.above < ends.low and ends.high < self.below
-        return Measurement(subject, str(self), described(series), Judgement.of(inside))
+        return Measurement(subject, str(self), described(trend), Judgement.of(inside))
 
 
-def described(series: Growth, symbol: str = "T") -> str:
+def described(trend: Growth, symbol: str = "T") -> str:
     """Such as `0.72 [0.70, 0.74], from 683 at T = 10,000 to 18,787 at T = 1,000,000`."""
     points = [
         f"{text.number(mean)} at {symbol} = {text.setting(value)}"
-        for value, mean in zip(series.values, series.means, strict=True)
+        for value, mean in zip(trend.values, trend.means, strict=True)
     ]
     if len(points) < 2:
         return ", from regret ".join(["no exponent", *points])
-    slope = text.fit(series.fit) if series.fit else "no exponent"
+    slope = text.fit(trend.fit) if trend.fit else "no exponent"
     return f"{slope}, from regret {points[0]} to {points[-1]}"
 
 
 def plot(name: str, title: str, rule: str, lines: Mapping[str, Growth]) -> list[Chart]:
     """The chart of these `lines` along `rule`, or none if they have no points."""
     values = sorted({int(value or 0) for line in lines.values() for value in line.values})
-    chart = series_chart(name, title, rule, values, lines, dict(zip(lines, PENS, strict=False)))
+    chart = growth_chart(name, title, rule, values, lines, dict(zip(lines, PENS, strict=False)))
     return [chart] if chart else []

@@ -26,7 +26,7 @@ _LARGE_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class _Task:
+class _SentJob:
     """Dask keeps a task for as long as its `remote` future is held."""
 
     job: Job
@@ -45,7 +45,7 @@ class Cluster:
         self._release = cluster_task.release()
         self._submitted = 0
         self._large: dict[str, Any] = {}
-        self._under_way: dict[str, _Task] = {}
+        self._under_way: dict[str, _SentJob] = {}
         self._environments: dict[tuple[str, int], Mapping[str, str]] = {}
         self._over = threading.Event()
         try:
@@ -72,7 +72,7 @@ class Cluster:
             remote = self._client.submit(cluster_task.play, *arguments, *files, key=key)
         except Exception as error:
             raise self._lost() from error
-        self._under_way[key] = task = _Task(job, progress, remote)
+        self._under_way[key] = task = _SentJob(job, progress, remote)
         if self._over.is_set():
             raise self._lost()
         remote.add_done_callback(self._settle)

@@ -32,7 +32,7 @@ class Interval(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Maxima:
+class LargestMeans:
     """The largest mean in each row of a table. All is `[rows]`, but `draws` is `[rows, DRAWS]`."""
 
     value: Floats
@@ -83,7 +83,7 @@ class Sample:
             np.array([r.policy_regret for _, r in scored], dtype=np.float64),
         )
 
-    def maxima(self, table: Ints, counted: Bools | None = None) -> Maxima:
+    def maxima(self, table: Ints, counted: Bools | None = None) -> LargestMeans:
         """The largest mean in each row of `table` `[rows, columns]`, among the cells `counted`.
 
         Every row must count a cell that has a score. The largest of several noisy means is too
@@ -103,7 +103,7 @@ class Sample:
         reach = np.where(contends, margin * stretch[:, None], 0.0)
         unknown = np.where((present & (self.count[table] < 2)).any(axis=1), np.nan, 0.0)
         low, high = ((mean + side * reach).max(axis=1) + unknown for side in (-1, 1))
-        return Maxima(mean.max(axis=1), column, low, high, draws)
+        return LargestMeans(mean.max(axis=1), column, low, high, draws)
 
     def _resample(self, table: Ints, contends: Bools, top: Ints) -> tuple[Floats, Floats]:
         """For each row: draws of its largest mean, and the width of its band, in margins."""

@@ -69,7 +69,7 @@ def tournament(
             None if cluster is None else stack.enter_context(closing(Cluster(cluster, workers)))
         )
 
-        pairings = plan(planner := Planner(driver), described, home, key)
+        pairings = list_pairings(planner := Planner(driver), described, home, key)
         strategies = planner.strategies.values()
         check_apart([strategy for strategy in strategies if driver.confines(strategy)], hidden)
         if kept is None:  # Made only now, so that a mistaken file leaves no store.
@@ -102,7 +102,7 @@ def tournament(
         return kept.record()
 
 
-def plan(planner: Planner, file: TournamentFile, folder: Path, key: str) -> list[Pairing]:
+def list_pairings(planner: Planner, file: TournamentFile, folder: Path, key: str) -> list[Pairing]:
     """Every pairing of `file`, whose paths are relative to `folder`. All bad input shows here."""
     learners = planner.enter(enter_all(LEARNER, file.listed(LEARNER), folder))
     adversaries = planner.enter(enter_all(ADVERSARY, file.listed(ADVERSARY), folder))

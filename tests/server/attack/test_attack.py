@@ -15,7 +15,7 @@ from arena_server import InputError, Result, play
 from arena_server.attack import attack
 from arena_server.attack.matches import legal
 from arena_server.attack.search import search, stages_for
-from arena_server.attack.space import Point, adversary
+from arena_server.attack.space import Coordinates, adversary
 from arena_server.model.results import checkpoints
 from arena_server.standings.text import number
 from commands import arena
@@ -34,8 +34,8 @@ GAMES = [
 
 def points(count):
     """Random points, of which many coordinates are at an end."""
-    rows = np.random.default_rng(0).uniform(-0.1, 1.1, (count, len(Point._fields))).clip(0, 1)
-    return [Point(*row) for row in rows.tolist()]
+    rows = np.random.default_rng(0).uniform(-0.1, 1.1, (count, len(Coordinates._fields))).clip(0, 1)
+    return [Coordinates(*row) for row in rows.tolist()]
 
 
 def test_the_search_covers_every_built_in_but_the_table():

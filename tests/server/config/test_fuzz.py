@@ -29,7 +29,7 @@ from arena_server.contest.file import read_terms
 from arena_server.contest.terms import Terms
 from arena_server.scheduling.planner import Planner
 from arena_server.seating import drivers
-from arena_server.tournaments.run import plan
+from arena_server.tournaments.run import list_pairings
 from serving import CONTEST, SEED, learner
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "60")))
@@ -170,7 +170,7 @@ def written(text):
 def test_a_tournament_file_is_planned_or_refused(text):
     with suppress(InputError):
         file = read_tournament(read_toml(written(text)), "t.toml", Path())
-        assert plan(Planner(drivers.InProcess()), file, Path(), SEED)
+        assert list_pairings(Planner(drivers.InProcess()), file, Path(), SEED)
 
 
 @fuzz

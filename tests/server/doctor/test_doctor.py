@@ -12,7 +12,7 @@ from arena_server.store import Store, disk
 from release.releases import arena
 from serving import CONTEST, serving
 
-HOSTING = ["sandbox", "open files", "store", "room", "local disk", "locks"]
+HOSTING = ["sandbox", "open files", "store", "disk space", "local disk", "locks"]
 
 
 def lines(*words, status):
@@ -88,7 +88,7 @@ def test_a_host_gets_the_remedy_of_each_failure_in_one_run(tmp_path, monkeypatch
         "sandbox": "bwrap is not installed",
         "open files": "87 of 256 practice matches at once; lower practice_matches, or raise",
         "store": "name another folder",
-        "room": "only 5 MiB are free",
+        "disk space": "only 5 MiB are free",
         "local disk": "network file system (nfs4)",
         "locks": "name another folder",
     }

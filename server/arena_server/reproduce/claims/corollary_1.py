@@ -19,13 +19,13 @@ def checks(runs: Runs) -> Iterator[Measurement]:
     # Regret is at most T and the worst gap's is at least this one's, so one linear gap settles it.
     yield Exponent(above=0.95).check("exp3, masked", plain)
     horizon = runs["arms"].record.played[0].pairing.rules.horizon
-    series = _by_arms(runs)
-    arms = np.array(series.values, dtype=np.float64)
+    trend = _by_arms(runs)
+    arms = np.array(trend.values, dtype=np.float64)
     bound = fit_exponent(arms, np.cbrt(arms) * np.sqrt(np.log(arms)))
     yield Measurement(
         f"{WRAPPED} by the arms, worst gap at T = {horizon:,}",
         "K^(1/3) √(ln K)" + (f", an exponent of {bound.exponent:.2f} here" if bound else ""),
-        described(series, "K"),
+        described(trend, "K"),
         Judgement.NO_VERDICT,
     )
 

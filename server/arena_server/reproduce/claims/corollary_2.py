@@ -18,9 +18,9 @@ PREDICTED = {
 def checks(runs: Runs) -> Iterator[Measurement]:
     for learner, (name, exponent) in PREDICTED.items():
         yield exponent.check(learner, growth(runs[name], learner))
-    for learner, series in _by_learner(runs).items():
+    for learner, trend in _by_learner(runs).items():
         if learner not in PREDICTED:
-            yield Measurement(learner, "nothing", described(series), Judgement.NO_VERDICT)
+            yield Measurement(learner, "nothing", described(trend), Judgement.NO_VERDICT)
 
 
 def charts(runs: Runs) -> Iterator[Chart]:

@@ -23,8 +23,8 @@ PREDICTED = {
 
 def checks(runs: Runs) -> Iterator[Measurement]:
     for (learner, delay), exponent in PREDICTED.items():
-        series = growth(runs["bait"], learner, delay, _since(runs["bait"]))
-        yield exponent.check(f"{learner} under {delay}", series)
+        trend = growth(runs["bait"], learner, delay, _since(runs["bait"]))
+        yield exponent.check(f"{learner} under {delay}", trend)
     yield _check_grudge(runs["grudge"])
 
 

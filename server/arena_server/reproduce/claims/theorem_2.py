@@ -42,15 +42,15 @@ def checks(runs: Runs) -> Iterator[Measurement]:
         f"at {text.settings(closest.rules.to_dict())}",
         Judgement.of(max(shares) <= 1),
     )
-    for adversary, series in _by_batch(runs["batch"]).items():
-        best = int(np.argmin(series.means))
-        first, least, last = (series.intervals[i] for i in (0, best, -1))
+    for adversary, trend in _by_batch(runs["batch"]).items():
+        best = int(np.argmin(trend.means))
+        first, least, last = (trend.intervals[i] for i in (0, best, -1))
         yield Measurement(
             f"Regret by batch size, against {adversary}",
             "a U: the 95% intervals at both ends are above the lowest",
             ", ".join(
-                f"{text.number(series.means[i])} at {text.setting(series.values[i])}"
-                for i in dict.fromkeys([0, best, len(series.means) - 1])
+                f"{text.number(trend.means[i])} at {text.setting(trend.values[i])}"
+                for i in dict.fromkeys([0, best, len(trend.means) - 1])
             ),
             Judgement.of(first and least and last and least.high < min(first.low, last.low)),
         )
@@ -90,10 +90,10 @@ def _by_batch(run: Run) -> dict[str, Growth]:
     for played in run.record.played:
         batch = run.parameter(played.pairing.learner, "batch")
         lines.setdefault(played.pairing.adversary.label, {})[batch] = played
-    return {adversary: _series(line) for adversary, line in lines.items()}
+    return {adversary: _growth(line) for adversary, line in lines.items()}
 
 
-def _series(line: dict[float, Series]) -> Growth:
+def _growth(line: dict[float, Series]) -> Growth:
     batches = sorted(line)
     sample = Sample.of_regrets([line[batch].matches for batch in batches])
     means = sample.maxima(np.arange(len(batches))[:, None])

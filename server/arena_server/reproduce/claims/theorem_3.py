@@ -20,8 +20,8 @@ def lower_bound(arms: int, horizon: int) -> float:
 def checks(runs: Runs) -> Iterator[Measurement]:
     for learner in LEARNERS:
         for delay, exponent in PREDICTED.items():
-            series = growth(runs[f"mask_{learner}"], learner, delay)
-            yield exponent.check(f"{learner}, {delay}", series)
+            trend = growth(runs[f"mask_{learner}"], learner, delay)
+            yield exponent.check(f"{learner}, {delay}", trend)
     yield from check_walk(runs["walk"])
     yield from check_states(runs["states"])
 
