@@ -16,7 +16,7 @@ from arena_proto.rules import Rules
 
 
 class _NoVariable:
-    """The learner's point. A convex game sets it on the instance; this explains its absence."""
+    """A convex game sets `self.x`, the learner's point. In any other, this raises a clear error."""
 
     def __get__(self, instance: object, owner: type) -> Function:
         raise AttributeError(
@@ -100,10 +100,10 @@ class LaneAdversary(ABC):
         """
 
     def losses(self, rounds: range, previous: Actions, baseline: Any) -> Rows | Function | None:
-        """The rows of the next `rounds`, each of which follows a round played with `previous`.
+        """The losses of the next `rounds`. In the round before each, the learner played `previous`.
 
         Calls begin at round 1 and come in order. `baseline` is the baseline of the same rounds,
-        and None stands for it. An adversary with no memory does not define this.
+        and returning None leaves it as it is. An adversary with no memory does not define this.
         """
         return None
 
@@ -113,7 +113,7 @@ class LaneAdversary(ABC):
 
 
 class DataAdversary(LaneAdversary):
-    """One that plays the user's data. Its hello says what it read, and names the arms."""
+    """An adversary that plays the user's data. Its hello says what it read, and names the arms."""
 
     notes: tuple[str, ...] = ()
     arm_names: tuple[str, ...] = ()

@@ -24,8 +24,9 @@ Factory = Callable[[], Any]
 class Builder:
     """Turns specs into objects.
 
-    `seat` names the whole spec and `nested` those among its arguments. `lift(first, another)` puts
-    a strategy of the simple form into the array form, with `another` to make one for each lane.
+    The outer call is looked up in `seat`, and calls among its arguments in `nested`.
+    `lift(first, another)` puts a strategy of the simple form into the array form, with `another` to
+    make one for each lane.
     """
 
     seat: Catalog

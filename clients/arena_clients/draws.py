@@ -44,7 +44,7 @@ def _bad_weights(weights: Floats) -> ValueError:
 
 
 class Draws:
-    """A stream of draws for each lane, which no other lane and no other stream affects.
+    """A sequence of draws for each lane, which no other lane and no other `Draws` affects.
 
     A draw is uniform on [0, 1) unless `sampler` is given, such as `Generator.standard_normal`.
     """

@@ -1,4 +1,4 @@
-"""A bot whose exceptions become messages."""
+"""Catching a bot's exceptions, to report them to the referee."""
 
 import traceback
 from collections.abc import Callable

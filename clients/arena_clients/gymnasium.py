@@ -76,7 +76,7 @@ class ArenaEnv(gymnasium.Env[Floats, Any]):
         try:
             told = self._send(move, self._seed)
             if isinstance(told, Score):
-                # Put out by the clock, it pays 1 for every round that is left.
+                # It has missed a deadline, and so pays 1 for every round that is left.
                 return np.zeros(1), -float(left), False, True, self._finish(told)
             seen, info = told.values[0].copy(), {}
             self._round += 1

@@ -1,4 +1,4 @@
-"""The life of a bot's process."""
+"""The main function of a bot's process, for either seat."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""The learner's seat at a hosted referee, for a caller that keeps the loop to itself."""
+"""A referee on a server, for a caller that plays the learner from a loop of its own."""
 
 from collections.abc import Generator
 from queue import SimpleQueue

@@ -48,7 +48,7 @@ class Foul(Exception):
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The way out of a mistyped `word`: the nearest known one, or else all of them."""
+    """A hint for a mistyped `word`: the nearest known one, or else all of them."""
     choices = sorted(known)
     if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
         return f'did you mean "{nearest[0]}"?'

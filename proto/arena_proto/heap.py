@@ -1,4 +1,4 @@
-"""Keeping the memory of one message for the next."""
+"""Making the C library reuse freed memory, which speeds up a run of large messages."""
 
 import numpy as np
 

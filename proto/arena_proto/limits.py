@@ -26,7 +26,7 @@ STREAM_SPOOL_BYTES = 2 * 2**30
 """All the temporary disk of a stream of several lanes."""
 
 SHARES_LEAD_BYTES = 16 * 2**20
-"""How far a script's shares may run ahead of an even use of their room in the spool."""
+"""How far a scripted adversary's shares may run ahead of an even use of their room in the spool."""
 
 MAX_SPEC_DEPTH = 8
 MAX_SPEC_LENGTH = 10_000

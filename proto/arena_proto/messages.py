@@ -136,7 +136,7 @@ class Splits:
 class Fault:
     """A crash, a disconnect, a missed deadline or an illegal message.
 
-    `details` is the bot's traceback, if it sent one. It stays with the host.
+    `details` is the bot's traceback, if it sent one. The opponent is never sent it.
     """
 
     seat: Seat

@@ -106,7 +106,7 @@ class Needs:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The rules as far as a user sets them. None leaves one to the adversary or the default."""
+    """The rules that a user has set. None leaves one to the adversary or the default."""
 
     arms: int | None = None
     body: Body | None = None

@@ -50,7 +50,7 @@ class Spec:
 
     @property
     def kind(self) -> StrategyKind:
-        """That of this call alone, whatever its arguments are."""
+        """The kind of this call alone, whatever its arguments are."""
         return _KINDS.get(self.name, StrategyKind.INSTALLED)
 
     def walk(self) -> Iterator["Spec"]:

@@ -14,7 +14,7 @@ class RowSource(Protocol):
     """Whether every row is the baseline's."""
 
     layout: Layout | None
-    """That of a convex game's rows, once it has started."""
+    """The layout of a convex game's rows, once it has started."""
 
     def needs(self) -> Needs: ...
 

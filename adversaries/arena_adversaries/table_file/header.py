@@ -44,37 +44,35 @@ class Outline:
 
 
 def find_outline(sheet: Sheet, *, header: bool | None, rescale: bool) -> Outline:
-    typical = _TypicalRow.of(sheet)
-    start = next((i for i, row in enumerate(sheet.sample) if typical.is_mostly_numbers(row)), 0)
+    shape = _RowShape.of(sheet)
+    start = next((i for i, row in enumerate(sheet.sample) if shape.is_mostly_numbers(row)), 0)
     above, body = sheet.sample[:start], sheet.sample[start:]
-    named = [row for row in above if typical.is_names(row)]
+    named = [row for row in above if shape.is_names(row)]
 
     if header is not False:
-        if levels := _levels(above, body, typical):
-            return _under_levels(levels, body, typical, titles=len(above) - len(levels))
-        if named and typical.fits(named[-1]):
-            _refuse_second_header(sheet, typical, named)
-            return _under(named[-1], sheet, typical)
+        if levels := _levels(above, body, shape):
+            return _under_levels(levels, body, shape, titles=len(above) - len(levels))
+        if named and shape.fits(named[-1]):
+            _refuse_second_header(sheet, shape, named)
+            return _under(named[-1], sheet, shape)
         if sheet.comment_above(body[0].line) and not above:
-            return _headerless(sheet, typical, body)
+            return _headerless(sheet, shape, body)
         if header:
             # A header of some numbers and more names stands above the first row of numbers.
-            return _under(
-                above[-1] if above and typical.fits(above[-1]) else body[0], sheet, typical
-            )
-        if _is_numeric_header(sheet, typical, body, rescale):
-            return _under(body[0], sheet, typical)
+            return _under(above[-1] if above and shape.fits(above[-1]) else body[0], sheet, shape)
+        if _is_numeric_header(sheet, shape, body, rescale):
+            return _under(body[0], sheet, shape)
         if named and named[-1].line + 1 == body[0].line and sheet.separator != SPACES:
             raise sheet.error(
                 named[-1].line,
-                f"{named[-1].width} names stand above rows of {typical.width} cells; "
+                f"{named[-1].width} names stand above rows of {shape.width} cells; "
                 "name every column, or pass header=False if the line is a title",
             )
-    return _headerless(sheet, typical, list(dropwhile(typical.is_title, above)) + body)
+    return _headerless(sheet, shape, list(dropwhile(shape.is_title, above)) + body)
 
 
 @dataclass(frozen=True)
-class _TypicalRow:
+class _RowShape:
     """The shape of a typical row of data, against which the top rows are judged."""
 
     width: int
@@ -82,7 +80,7 @@ class _TypicalRow:
     ragged_titles: bool  # spaces split a title into any number of cells
 
     @classmethod
-    def of(cls, sheet: Sheet) -> "_TypicalRow":
+    def of(cls, sheet: Sheet) -> "_RowShape":
         found = {
             row.line: list(compress(count(), map(is_number, row.cells))) for row in sheet.sample
         }
@@ -129,50 +127,50 @@ class _TypicalRow:
         return any(re.search(r"[^\W\d]{2}", cell) for cell in row.cells)
 
 
-def _under(header: Row, sheet: Sheet, typical: _TypicalRow) -> Outline:
+def _under(header: Row, sheet: Sheet, shape: _RowShape) -> Outline:
     body = [row for row in sheet.sample if row.line > header.line]
     if not body:
         raise sheet.error(header.line, "there is no data below this header")
-    short = len(header.cells) == typical.width - 1
-    width = max(typical.width, header.width)
+    short = len(header.cells) == shape.width - 1
+    width = max(shape.width, header.width)
     names = [""] * short + [" ".join(header.cell(i).split()) for i in range(width - short)]
     return Outline(width, names, body, short_header=short, titles=sheet.sample.index(header))
 
 
-def _levels(above: list[Row], body: list[Row], typical: _TypicalRow) -> list[Row]:
+def _levels(above: list[Row], body: list[Row], shape: _RowShape) -> list[Row]:
     """The header that pandas writes for columns of several levels, if `above` ends with one.
 
     It is a full row of names for each level, and then a row with the index's name alone.
     """
-    if not above or above[-1].width != 1 or not _has_corner(above[-1], body, typical):
+    if not above or above[-1].width != 1 or not _has_corner(above[-1], body, shape):
         return []
-    full = takewhile(lambda row: row.width == typical.width and all(row.cells[1:]), above[-2::-1])
-    levels = list(takewhile(typical.is_names, full))[::-1]
+    full = takewhile(lambda row: row.width == shape.width and all(row.cells[1:]), above[-2::-1])
+    levels = list(takewhile(shape.is_names, full))[::-1]
     return [*levels, above[-1]] if len(levels) > 1 else []
 
 
-def _under_levels(header: list[Row], body: list[Row], typical: _TypicalRow, titles: int) -> Outline:
+def _under_levels(header: list[Row], body: list[Row], shape: _RowShape, titles: int) -> Outline:
     *levels, index = header
-    names = joined_levels([row.cells[1 : typical.width] for row in levels])
-    return Outline(typical.width, [index.cell(0), *names], body, titles=titles)
+    names = joined_levels([row.cells[1 : shape.width] for row in levels])
+    return Outline(shape.width, [index.cell(0), *names], body, titles=titles)
 
 
-def _headerless(sheet: Sheet, typical: _TypicalRow, body: list[Row]) -> Outline:
+def _headerless(sheet: Sheet, shape: _RowShape, body: list[Row]) -> Outline:
     comment, titles = sheet.comment_above(body[0].line), len(sheet.sample) - len(body)
     for names in comment.split(sheet.separator), comment.split(","), comment.split():
-        if comment and len(names) == typical.width and all(names):
-            return Outline(typical.width, [name.strip() for name in names], body, titles=titles)
-    return Outline(typical.width, [], body, titles=titles)
+        if comment and len(names) == shape.width and all(names):
+            return Outline(shape.width, [name.strip() for name in names], body, titles=titles)
+    return Outline(shape.width, [], body, titles=titles)
 
 
-def _refuse_second_header(sheet: Sheet, typical: _TypicalRow, named: list[Row]) -> None:
+def _refuse_second_header(sheet: Sheet, shape: _RowShape, named: list[Row]) -> None:
     """Text right below a complete header may be units, but it may as well be a spoilt round."""
-    if len(named) < 2 or typical.ragged_titles:
+    if len(named) < 2 or shape.ragged_titles:
         return
     upper, lower = named[-2:]
-    distinct = set(typical.values(upper)) - {""}
-    if upper.line + 1 == lower.line and len(distinct) == len(typical.numeric):
-        column = next(i for i in typical.numeric if lower.cell(i))
+    distinct = set(shape.values(upper)) - {""}
+    if upper.line + 1 == lower.line and len(distinct) == len(shape.numeric):
+        column = next(i for i in shape.numeric if lower.cell(i))
         raise InputError(
             f'{sheet.name} line {lower.line}, column "{upper.cell(column)}": '
             f'"{lower.cell(column)}" is not a number; if this is a second header or a row of '
@@ -187,15 +185,15 @@ def _counts_up(row: Row) -> bool:
     return len(found) > 1 and found in runs
 
 
-def _is_numeric_header(sheet: Sheet, typical: _TypicalRow, body: list[Row], rescale: bool) -> bool:
+def _is_numeric_header(sheet: Sheet, shape: _RowShape, body: list[Row], rescale: bool) -> bool:
     """Whether the first row of numbers names the columns. Stops where it could be either."""
     first, below = body[0], body[1:]
-    if not below or not typical.fits(first):
+    if not below or not shape.fits(first):
         return False
     found = [cell for cell in first.cells if is_number(cell)]
-    corner = _has_corner(first, below, typical)
+    corner = _has_corner(first, below, shape)
     whole_below = any(
-        row.cell(i).isdecimal() for row in below for i in typical.numeric[-len(found) :]
+        row.cell(i).isdecimal() for row in below for i in shape.numeric[-len(found) :]
     )
 
     if _counts_up(first):
@@ -204,12 +202,10 @@ def _is_numeric_header(sheet: Sheet, typical: _TypicalRow, body: list[Row], resc
             return True
         # Behind a date like those below it, or beside a bad cell, the run is a coincidence.
         dated = not bare and re.search(r"\d", first.cell(0))
-        doubtful = not dated and all(map(is_number, typical.values(first)))
+        doubtful = not dated and all(map(is_number, shape.values(first)))
     else:
-        ids = all(map(str.isdecimal, found)) and len(set(found)) == len(found) == len(
-            typical.numeric
-        )
-        doubtful = (corner and 0 not in typical.numeric) or (rescale and ids and not whole_below)
+        ids = all(map(str.isdecimal, found)) and len(set(found)) == len(found) == len(shape.numeric)
+        doubtful = (corner and 0 not in shape.numeric) or (rescale and ids and not whole_below)
     if doubtful:
         raise sheet.error(
             first.line,
@@ -227,11 +223,11 @@ def _could_be_a_round(run: list[str], rounds: int, whole_below: bool, rescale: b
     return whole_below or (len(run) == 2 and rounds < TELLING_ROUNDS)
 
 
-def _has_corner(first: Row, below: list[Row], typical: _TypicalRow) -> bool:
+def _has_corner(first: Row, below: list[Row], shape: _RowShape) -> bool:
     """Whether `first` starts as a header does: with a gap or a name above dates or an index."""
-    corner = "" if len(first.cells) == typical.width - 1 else first.cell(0)
+    corner = "" if len(first.cells) == shape.width - 1 else first.cell(0)
     column = [row.cell(0) for row in below]
-    if 0 in typical.numeric:
+    if 0 in shape.numeric:
         # Above losses, the gap or the name is a typo in the first round.
         values = [number(cell, ".") for cell in column]
         counter = column == [str(i) for i in range(len(column))]

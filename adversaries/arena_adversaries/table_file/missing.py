@@ -23,7 +23,7 @@ def holds(values: Values, codes: Iterable[float]) -> NDArray[np.bool_]:
 
 
 def suspect_codes(values: Values) -> list[float]:
-    """The numbers of nines alone that lie well beyond all the other `values`."""
+    """Numbers such as 999 or -99.99 that lie well beyond all the other `values`."""
     large = np.unique(values[np.abs(values) >= 99])
     codes = [code for code in _USUAL_CODES if holds(large, [code]).any()] if len(large) else []
     if not codes:

@@ -144,7 +144,7 @@ def _separator(lines: list[str]) -> str:
 
 
 def _rough_cells(line: str, separator: str) -> list[str]:
-    """The filled cells of one line, for a separator that is only on trial."""
+    """The filled cells of one line, for a separator that is only being tried."""
     try:
         cells = next(
             csv.reader(_uncommented([line], separator), delimiter=separator, skipinitialspace=True)

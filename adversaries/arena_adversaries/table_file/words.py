@@ -26,7 +26,7 @@ def no_number(cell: str) -> str:
 
 
 def drop_or_mend(cell: str) -> str:
-    """The way out of a `cell` that is no number, in a column that is an arm."""
+    """What to do about a `cell` that is no number, in a column that is an arm."""
     return (
         "every round needs a number for every arm, "
         f'or pass missing="{shortened(cell)}" to leave out such rounds'

@@ -1,4 +1,4 @@
-"""The search, and then its winner on seeds that the search never saw."""
+"""Searching for the worst adversary, and then measuring it on seeds that the search never saw."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -96,7 +96,7 @@ def attack(
     key = new_key() if seed is None else str(seed)
 
     def searched(horizon: int) -> int:
-        """The replicates of one trial. Without lanes, each is a process of its own."""
+        """The replicates of one candidate. Without lanes, each is a process of its own."""
         return (8 if hello.lanes else 2) * (2 if horizon == game.horizon else 1)
 
     total = replicates * game.horizon + sum(

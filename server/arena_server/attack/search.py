@@ -51,7 +51,7 @@ def stages_for(rules: Rules, accepted: Range, budget: int) -> list[Stage]:
 
 @dataclass(frozen=True)
 class Candidate:
-    """`promise` is the mean `regret` at the stage's horizon, carried on to the full one."""
+    """`regret` is the mean at the stage's horizon. `promise` extrapolates it to the full one."""
 
     point: Coordinates
     spec: Spec
@@ -119,7 +119,7 @@ class _StageResults:
 
 
 def _promise(curve: Floats, short: Rules, full: Rules) -> float:
-    """A wide gap hurts most in a short match, but is soon learned. So regret is carried on at the
+    """A wide gap hurts most in a short match, but is soon learned. So regret is extrapolated by the
     power of time at which it grew in the second half, though never below the √T of any learner.
     """
     half = float(np.interp(short.horizon / 2, checkpoints(short.horizon), curve))
@@ -142,7 +142,7 @@ def _promoted(ranked: Sequence[Candidate], rules: Rules) -> Iterator[Coordinates
 
 
 def _varied(ranked: Sequence[Candidate], merit: Callable[[Candidate], float]) -> list[Coordinates]:
-    """Best first, but each further one of a kind is marked down, lest it crowd out the rest."""
+    """Best first, but each further one of a kind is marked down, to leave room for others."""
     seen = Counter[tuple[str, str]]()
     order = []
     for tried in sorted(ranked, key=merit, reverse=True):

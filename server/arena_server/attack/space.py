@@ -30,7 +30,7 @@ def adversary(point: Coordinates, rules: Rules) -> Spec:
     """The spec at `point`. It may need other rules than `rules`, which only set its scales."""
     loss = _pick(_CONVEX if rules.body else _ARMS, point.loss)(point, rules)
     delay = _pick(_DELAYS, point.delay)(point.timing, rules)
-    if loss.name == "multiscale" and delay is None:  # Its own mask hides no more than 1/8.
+    if loss.name == "multiscale" and delay is None:  # Its own delay hides a gap of 1/8 at most.
         loss = replace(loss, kwargs=loss.kwargs | {"gap": min(_gap(point, rules), 0.125)})
     return replace(loss, kwargs=loss.kwargs | {"delay": delay}) if delay else loss
 
@@ -127,7 +127,7 @@ def _bait(timing: float, rules: Rules) -> Spec:
     return Spec("bait", (round(longest**timing),))
 
 
-# The adaptive delay is the one with a parameter that matters, so it has two shares.
+# The adaptive delay is the one with a parameter that matters, so it is listed twice.
 _DELAYS: Sequence[Callable[[float, Rules], Spec | None]] = (
     lambda timing, rules: Spec("geometric", (max(_even(timing, 0.9), 0.1),)),
     lambda timing, rules: Spec("spread", (min(rules.span, 64), max(rules.span - 64, 0))),

@@ -1,4 +1,4 @@
-"""Playing the bot against a partner, and keeping every round."""
+"""Playing the bot against a partner, one of the check's own bots, and keeping every round."""
 
 import time
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from arena_server.referee.setup import Setup
 from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy, load
 
-# The partners are ordinary bot files, so that any host can start them, in a sandbox too.
+# The partners are ordinary bot files, so that any driver can start them, in a sandbox too.
 _PARTNERS = Path(__file__).with_name("partners")
 _FILE = StrategyKind.FILE.spec
 _BLOCKS = 23
@@ -47,7 +47,7 @@ class LaneTrace:
 
 @dataclass(frozen=True)
 class TracedMatch:
-    """One stream, whose middle lane is taped. Any fault in it is the checked bot's."""
+    """One stream, whose middle lane is traced. Any fault in it is the checked bot's."""
 
     rules: Rules
     results: Sequence[Result]

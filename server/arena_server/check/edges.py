@@ -1,4 +1,4 @@
-"""The rules that a check plays under: the user's, and the edges of those that are left open."""
+"""The rules that a check plays under: the user's, and extreme values of those that are not set."""
 
 from collections.abc import Iterator
 from dataclasses import replace

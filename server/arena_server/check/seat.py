@@ -29,7 +29,7 @@ def find_seat(
     crashes, refusals = [], []
     for seat, candidate in _candidates(recipe):
         strategy = load(seat, candidate, folder)
-        # A program's complaint at being offered the wrong seat would only mislead.
+        # What a program prints when it is tried in the wrong seat would only mislead.
         with redirect_stderr(io.StringIO()) as said:
             [hello] = driver.greet([strategy])
         if not hello.failure:

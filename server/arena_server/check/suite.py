@@ -1,4 +1,4 @@
-"""The probes, in order. Processes are dear, so one match serves several of them.
+"""The probes, in order. A match's processes are slow to start, so one serves several probes.
 
 Where a failure could have two causes, one more match is played to tell them apart.
 """
@@ -110,7 +110,7 @@ def _slow_start(reason: str) -> str:
 
 
 def _blame(checked: CheckedBot, match: TracedMatch) -> Finding:
-    """The first match's fault, laid to large sums if it does not happen without them."""
+    """The first match's fault, blamed on sums above 1 if it does not happen without them."""
     assert match.fault
     suspect = checked.strategy.seat == LEARNER and match.trace.sums.max() > 1
     if (

@@ -1,4 +1,4 @@
-"""The `arena` command. Each subcommand parses, calls and prints, and imports what it calls late."""
+"""The `arena` command. Subcommands parse, call and print. They import late, to start quickly."""
 
 import io
 import os

@@ -26,9 +26,9 @@ def attack(
     memory: options.Memory = None,
     disclose: options.Disclose = False,
     budget: Annotated[
-        int | None, options.count("Rounds to search for.  [default: 12 horizons, or 200000]")
+        int | None, options.count("Rounds of search.  [default: max(12 × horizon, 200000)]")
     ] = None,
-    replicates: Annotated[int, options.count("Fresh matches in which to measure the winner.")] = 32,
+    replicates: Annotated[int, options.count("New matches against the adversary found.")] = 32,
     seed: options.Seed = None,
     workers: options.Workers = None,
     move_seconds: options.MoveSeconds = None,

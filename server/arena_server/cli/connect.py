@@ -21,13 +21,14 @@ def connect(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner or an adversary.")],
     server: remote.Server,
     against: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A house opponent.  [default: the first]")
+        str | None,
+        typer.Option(metavar="NAME", help="A bot of the host's.  [default: the first]"),
     ] = None,
     room: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Meet the other bot that names this room.")
+        str | None, typer.Option(metavar="NAME", help="Play the other bot that names this room.")
     ] = None,
     seat: Annotated[
-        Seat | None, typer.Option(help="Its seat.  [default: the first that it takes]")
+        Seat | None, typer.Option(help="Its seat.  [default: found by loading it]")
     ] = None,
     replicates: Annotated[int, options.count("Matches to play, one after another.")] = 1,
     token: remote.Token = None,
@@ -35,7 +36,7 @@ def connect(
     tls_roots: remote.TlsRoots = None,
     as_json: options.Json = False,
 ) -> None:
-    """Practise: play a bot on this machine at a referee on another."""
+    """Play unranked practice matches on a server, with a bot that runs on this machine."""
     from arena_clients.lobby import published, reserve
     from arena_server.cli.matches import print_matches
     from arena_server.model.escaping import printable

@@ -15,7 +15,7 @@ have a regret of 625."""
 
 
 def demo(
-    store: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path(
+    store: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")] = Path(
         "arena-demo"
     ),
 ) -> None:

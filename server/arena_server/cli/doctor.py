@@ -26,7 +26,7 @@ def doctor(
     tls: remote.Tls = False,
     tls_roots: remote.TlsRoots = None,
 ) -> None:
-    """Try what a host or an entrant needs on this machine. Exits 1 if anything fails."""
+    """Test that this machine has what a host or an entrant needs. Exits 1 if anything fails."""
     from arena_server.doctor.checks import HostMachine, check_match
     from arena_server.model.refusals import check_counts
     from arena_server.scheduling.scheduler import cores

@@ -27,7 +27,7 @@ def keywords(context: typer.Context) -> dict[str, Any]:
 
 Arms = Annotated[int | None, count("Number of arms.  [default: the adversary's, or 4]")]
 Body = Annotated[
-    str | None, typer.Option(metavar="ball|box", help="Play a convex game, on this body.")
+    str | None, typer.Option(metavar="ball|box", help="Play a convex game, on this set of points.")
 ]
 Dimension = Annotated[int | None, count("A convex game's dimension.  [default: 2]")]
 Lipschitz = Annotated[
@@ -46,10 +46,13 @@ Disclose = Annotated[
 ]
 
 Seed = Annotated[
-    str | None, typer.Option(metavar="KEY", help="The secret key.  [default: 128 random bits]")
+    str | None,
+    typer.Option(metavar="KEY", help="Fixes every random draw.  [default: a new key]"),
 ]
-Lanes = Annotated[int | None, count("Most replicates on one stream.  [default: as many as pays]")]
-Workers = Annotated[int | None, count("Streams to play at once.  [default: one for each core]")]
+Lanes = Annotated[
+    int | None, count("Most replicates played together.  [default: chosen for speed]")
+]
+Workers = Annotated[int | None, count("Processes that play matches.  [default: one for each core]")]
 MoveSeconds = Annotated[
     float | None, typer.Option(metavar="S", help="A deadline for each move.  [default: none]")
 ]

@@ -11,7 +11,7 @@ _LOG_SECONDS = 10
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[int, int], None]]:
-    """A watcher, to be told the rounds played and the rounds to play."""
+    """A function to call with the rounds played so far and the rounds in all."""
     if not sys.stderr.isatty():
         yield _Log().update
         return

@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     from arena_clients.remote import Remote
 
 
-_SERVER = typer.Option(metavar="HOST:PORT", envvar="ARENA_SERVER", help="The hosted arena.")
+_SERVER = typer.Option(metavar="HOST:PORT", envvar="ARENA_SERVER", help="The contest's server.")
 
 Server = Annotated[str, _SERVER]
 OptionalServer = Annotated[str | None, _SERVER]
 Token = Annotated[
     str | None,
-    typer.Option("--token", metavar="TOKEN", help="From the host.  [env var: ARENA_TOKEN]"),
+    typer.Option("--token", metavar="TOKEN", help="Yours, from the host.  [env var: ARENA_TOKEN]"),
 ]
 Tls = Annotated[bool, typer.Option("--tls", help="The server uses TLS.  [env var: ARENA_TLS=1]")]
 TlsRoots = Annotated[

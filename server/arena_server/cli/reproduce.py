@@ -32,14 +32,14 @@ def reproduce(
         ),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Stop at 100,000 rounds, and judge what that can.")
+        bool, typer.Option("--quick", help="Stop at 100,000 rounds, too few for some claims.")
     ] = False,
     store: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder for the stores and the figures.")
     ] = Path("arena-reproduce"),
     files: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Tournament files to play in place of ours, by name."),
+        typer.Option(metavar="DIR", help="Its .toml files replace the built-in ones, by name."),
     ] = None,
     figures: Annotated[
         list[str] | None,

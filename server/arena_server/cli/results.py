@@ -48,7 +48,7 @@ def report(
 def export(
     store: options.StoreFolder,
     standings: Annotated[bool, typer.Option("--standings", help="A row for each entry.")] = False,
-    curves: Annotated[bool, typer.Option("--curves", help="The regret curves.")] = False,
+    curves: Annotated[bool, typer.Option("--curves", help="Each match's regret curve.")] = False,
     submissions: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Save every version that a contest's entrants sent."),
@@ -87,7 +87,7 @@ def replay(
         str | None,
         typer.Option(
             metavar="bubblewrap|docker|none",
-            help="For a match played in one.  [default: the one that the store names]",
+            help="For a match that was played in a sandbox.  [default: the store's]",
         ),
     ] = None,
 ) -> None:

@@ -28,7 +28,7 @@ def tournament(
         str | None,
         typer.Option(
             metavar="bubblewrap|docker|none",
-            help="Confine the bots that are files or programs.  [default: as the file or store]",
+            help="Confine the bots that are files or programs.  [default: the file's or store's]",
         ),
     ] = None,
     cluster: Annotated[

@@ -39,7 +39,7 @@ def check(
     context: typer.Context,
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner, adversary or delay.")],
     seat: Annotated[
-        Seat | None, typer.Option(help="Its seat.  [default: the first that it takes]")
+        Seat | None, typer.Option(help="Its seat.  [default: found by loading it]")
     ] = None,
     arms: options.Arms = None,
     body: options.Body = None,
@@ -52,13 +52,13 @@ def check(
     seed: options.Seed = None,
     move_seconds: Annotated[
         float | None,
-        typer.Option(metavar="S", help="A deadline for each move.  [default: a server's clock]"),
+        typer.Option(metavar="S", help="A deadline for each move.  [default: as in a contest]"),
     ] = None,
     brief: Annotated[
         bool, typer.Option("--brief", help="Play only the two short matches of a contest's trial.")
     ] = False,
     server: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Take the rules and the clock from it.")
+        str | None, typer.Option(metavar="HOST:PORT", help="Use this server's rules and deadlines.")
     ] = None,
     tls: Tls = False,
     tls_roots: TlsRoots = None,

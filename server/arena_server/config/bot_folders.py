@@ -1,4 +1,4 @@
-"""A folder of other people's bots: entering each one, and keeping them apart."""
+"""A folder of other people's bots: making an entry of each, and hiding each from the others."""
 
 import glob
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -73,7 +73,7 @@ def check_apart(confined: Sequence[Strategy], hidden: Sequence[Path]) -> None:
 
 
 def _scripts(strategy: Strategy) -> list[str]:
-    """The files that the host named, and not the bot."""
+    """The files that the spec itself names, without those that they import."""
     return [path for path in named_paths(strategy.spec) if path in strategy.files]
 
 

@@ -1,4 +1,4 @@
-"""Tables of a file that people write, with errors that name the key and the way out."""
+"""Validating the tables of a TOML file, with errors that name the key and say how to mend it."""
 
 import re
 from collections.abc import Mapping
@@ -63,7 +63,7 @@ def as_entry(value: object) -> object:
 
 
 def _check_limits(value: object, source: str, depth: int = 0) -> None:
-    """Refuse a `value` that no later message could quote."""
+    """Refuse a `value` that is too long or too deep for an error message to quote."""
     if isinstance(value, int) and abs(value) >= _TOO_LARGE:
         raise InputError(f"{source}: {TOO_LONG}")
     if isinstance(value, Mapping | list | tuple):

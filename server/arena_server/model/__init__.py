@@ -1,1 +1,1 @@
-"""What every layer speaks of: results, pairings, refusals, and text that is safe to show."""
+"""What every layer uses: results, pairings, refusals, and text that is safe to show."""

@@ -1,4 +1,4 @@
-"""Who meets whom, under which rules, and what came of it."""
+"""Entries, their pairings, and the results of a pairing and of a whole tournament."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ Scalar: TypeAlias = bool | int | float | str | None
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A strategy as it stands in a tournament.
+    """A strategy with a label, in a tournament or a contest.
 
     `label` is unique in its seat. `strategy` is the hash of its spec and of the files that it
     reads. `parameters` are the values that its sweeps took. `entrant` is None for the house.

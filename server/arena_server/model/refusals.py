@@ -1,4 +1,4 @@
-"""The ways in which a host says no to a caller, and the quotas that make it say no or wait."""
+"""The errors with which a server refuses a call, and its quotas and rate limits."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What a match leaves behind."""
+"""The result of one match."""
 
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias

@@ -9,7 +9,7 @@ from arena_server.referee.resources import Resources, Stopped
 
 
 class Capacity:
-    """Matches may hold `disk` bytes in all, and one caller's half of that.
+    """Matches may hold `disk` bytes in all, and those of one caller half of that.
 
     One solver runs at a time. Callers take turns at it, a block of work each, so that a long
     search or a caller with many matches holds nobody else up for long.
@@ -63,7 +63,7 @@ class Capacity:
 
 
 class Allowance(Resources):
-    """One match's use of a server's `capacity`, on the account of `caller`."""
+    """One match's use of a server's `capacity`, counted against `caller`."""
 
     def __init__(self, capacity: Capacity, caller: str) -> None:
         super().__init__()

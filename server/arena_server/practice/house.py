@@ -20,7 +20,7 @@ from arena_server.strategies import Strategy
 class House:
     """`opponents` are those of each seat, by name. Only they can reach `service`.
 
-    Those that read no file share one resident process, so that a match costs no start-up and
+    Those that read no file share one lasting process, so that a match costs no start-up and
     little memory. The host's own files and programs get a process for each match.
     """
 

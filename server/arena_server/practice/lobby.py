@@ -87,7 +87,7 @@ class Lobby:
         self._by_address = quota(limits.practice_per_address, "your address is")
 
     async def pace(self, caller: Caller) -> None:
-        """Starting a match is dear, so a caller who starts one after another has to wait."""
+        """Starting a match is costly, so a caller who starts one after another has to wait."""
         await asyncio.sleep(self._rate.delay(caller.name, time.monotonic()))
 
     def against_house(self, caller: Caller, name: str | None) -> None:
@@ -98,7 +98,7 @@ class Lobby:
 
     @contextmanager
     def in_room(self, caller: Caller, room: str) -> Iterator[bool]:
-        """Put `caller` in `room`, and say whether it is alone. If it still is after, it leaves."""
+        """Put `caller` in `room`, and yield whether it is alone. If nobody joins, it leaves."""
         if not 1 <= len(room) <= ROOM_LENGTH:
             raise InputError(f"a room's name has 1 to {ROOM_LENGTH} characters, not {len(room)}")
         first = self._rooms.get(room)

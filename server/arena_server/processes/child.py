@@ -1,4 +1,4 @@
-"""A bot's process: watched, drained, and killed with all that it started."""
+"""Running a bot's process: reading its output, and killing it with all that it started."""
 
 import asyncio
 import codecs
@@ -19,9 +19,9 @@ OUTPUT_BYTES = 2**20
 
 
 class Child:
-    """`exit` gives the way in which it ended, as the foul that this is in mid-match.
+    """A running process. `exit` is a future of how it ended, as a `Foul`.
 
-    `wait` blocks until then, and `chunks` is what it prints, of which `output` gets the start.
+    `wait` blocks until it ends. `chunks` is what it prints, and `output` gets the first MiB.
     """
 
     def __init__(
@@ -40,7 +40,7 @@ class Child:
         self.drained = self._on_thread(lambda: _drain(chunks, output))
 
     def kill(self, cause: Foul | None = None) -> None:
-        """End it, from any thread. `cause` stands in for the way in which it then ends."""
+        """End it, from any thread. `exit` then gives `cause`, if there is one."""
         self._cause = self._cause or cause
         self._kill()
 

@@ -15,7 +15,7 @@ class Usage(NamedTuple):
 
 
 def usage(first: int) -> Usage:
-    """That of the process `first` and those below it. Where there is no /proc, it is nothing."""
+    """What the process `first` and its descendants have used. Without /proc, that is nothing."""
     processes = list(tree(first))
     waits = {
         thread.name: int(fields[1]) / 1e9

@@ -1,4 +1,4 @@
-"""How a match draws on the machine that referees it."""
+"""A match's use of the disk and the solver, and the way to stop it from outside."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +9,9 @@ class Stopped(Exception):
 
 
 class Resources:
-    """The host's hold on one match. It can delay the match or end it, but never change its result.
+    """Hooks that the referee calls. They can delay a match or end it, but never change its result.
 
-    This one has the machine to itself. A server's matches share theirs: see `practice.capacity`.
+    These set no limits. A server's matches share a machine, and use `practice.capacity.Allowance`.
     """
 
     def __init__(self) -> None:

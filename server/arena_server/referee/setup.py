@@ -32,8 +32,8 @@ class Trace(Protocol):
 class Setup:
     """The matches of one stream: a lane for each of `replicates`.
 
-    `own_adversary` is the adversary's label if whoever runs the referee chose it. Its baseline is
-    then refused as bad input if it is past a limit. Anyone else's is a fault.
+    `own_adversary` is the adversary's label if it is the user's own or the house's. A baseline past
+    a limit is then refused as bad input. From any other adversary it is a fault.
     """
 
     rules: Rules

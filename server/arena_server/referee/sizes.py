@@ -99,7 +99,7 @@ def _lanes_that_fit(rules: Rules, plan: Plan, share_bytes: int = 0) -> int:
 
 
 def _message_numbers(rules: Rules, plan: Plan) -> int:
-    """Those of one round of one lane: a row, and an amount and a lag for each part."""
+    """The numbers sent for one round of one lane: a row, and each part's amount and lag."""
     return plan.width(rules) + 2 * plan.parts
 
 

@@ -72,7 +72,7 @@ class Spool(Generic[T]):
 
 
 class RowSpool(Spool[Rows]):
-    """Rows as their bare numbers. A plan of many parts makes blocks too short to be worth pickling.
+    """Rows as their bare numbers. With many parts a round, blocks are too short to pickle cheaply.
 
     Each block begins with its count of rounds, which is negative if its rows are booleans.
     """

@@ -20,7 +20,7 @@ STUDIED_LEARNERS = 24
 STUDIED_ADVERSARIES = 9
 PANELS_AT_A_POINT = 9
 PANELS = 30
-"""Of regret curves, and as many again of studies."""
+"""The most plots of regret curves in a report. The studies may have as many again."""
 
 WORST_CASE = "Worst case"
 
@@ -44,7 +44,7 @@ class PointSection:
 
 @dataclass(frozen=True)
 class StudySection:
-    """A study's series, in titled columns that hold one for each learner, and its plots."""
+    """A study's table and plots. A column has a title, and each learner's growth of regret."""
 
     study: Study
     columns: Sequence[tuple[str, Mapping[str, Growth]]]

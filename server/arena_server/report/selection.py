@@ -1,4 +1,4 @@
-"""Picking from a record: the entries asked for, a telling match, and the faults."""
+"""Picking from a record: the entries asked for, an example match, and the faults."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -30,7 +30,7 @@ def growth(run: Run, learner: str, adversary: str | None = None, since: int = SH
 
 @dataclass(frozen=True, kw_only=True)
 class Exponent:
-    """A prediction, which is judged if the horizons reach `needs`.
+    """A predicted range for an exponent. It is judged only if the horizons reach `needs`.
 
     It holds only if the whole 95% interval is inside it, so too few replicates cannot pass.
     """

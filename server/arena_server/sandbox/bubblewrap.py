@@ -109,7 +109,7 @@ class Bubblewrap:
         files |= {**self._sdk, CODE: bot_command.code, SOCKET: bot_command.socket}
         words = [self._bwrap]
         if os.geteuid() == 0:
-            # Root is exempt from the limit on processes, so it must step down first. But the
+            # Root is exempt from the limit on processes, so it must drop its rights first. But the
             # files may lie where only root can go, so an outer bwrap first lays them out.
             words += ["--die-with-parent", "--dir", "/tmp", "--bind", "/proc", "/proc"]
             words += _mounts({**files, self._bwrap: Path(self._bwrap)})

@@ -24,8 +24,8 @@ from arena_server.sandbox.engine import (
 )
 
 _REMOVE = "import docker, sys; docker.from_env().containers.get(sys.argv[1]).remove(force=True)"
-# The shell stays as the first process, which is deaf to signals such as the CPU limit's. It also
-# makes a missing program the bot's failure, where the engine would refuse to start.
+# A container's first process ignores signals such as the CPU limit's, so a shell takes that place.
+# It also makes a missing program the bot's failure, where the engine would refuse to start.
 _SHELL = 'ulimit -t {} && ulimit -S -t {} && ulimit -n {} && ulimit -c 0 && "$@"; exit $?'
 _KILLED = 128 + 9
 
@@ -70,7 +70,7 @@ class Docker:
             except OSError as error:
                 lost.append(error)
                 return Foul("ended", "lost its engine")
-            # Nothing else kills a bot whose ending is still of interest.
+            # In mid-match only the memory limit kills it. After our own kill, nobody asks why.
             return self._limits.out_of_memory if status == _KILLED else ending(status, self._limits)
 
         with reaped((sys.executable, "-P", "-c", _REMOVE, name)):

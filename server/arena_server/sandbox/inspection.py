@@ -1,4 +1,4 @@
-"""Asking a sandbox, from inside, whether it holds and what it offers."""
+"""Running scripts inside a sandbox, to test its isolation and to list its packages."""
 
 import asyncio
 import json

@@ -28,7 +28,7 @@ from arena_server.strategies import Strategy
 
 @dataclass(frozen=True)
 class Sandbox:
-    """It holds only settings, so it can travel: each process that uses it tests it there first.
+    """It holds only settings, so it can be sent to a worker. Each process tests it before use.
 
     The kind "none" treats bots in the same way, but nothing guards the host from them.
     """

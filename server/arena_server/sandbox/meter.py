@@ -1,4 +1,4 @@
-"""Holding all of a bot's processes together to its limits, where an rlimit binds each alone."""
+"""Limiting the memory and CPU time of a bot's processes in total. An rlimit covers only one."""
 
 import re
 import time
@@ -29,7 +29,7 @@ def watch(bot: Child, first: int, limits: SandboxSection) -> None:
 
 
 def _kilobytes(threads: list[Path], exact: bool) -> int:
-    # Any thread speaks for the process, except one that has ended.
+    # Any thread gives the whole process's figure, except one that has ended.
     for thread in threads:
         shares = read(thread / "smaps_rollup") if exact else ""
         text = shares or read(thread / "status")

@@ -1,4 +1,4 @@
-"""Putting out what one bot may have, in a form that a user with no rights can use."""
+"""Preparing one bot's files and socket, so that the sandbox's unprivileged user can use them."""
 
 import tempfile
 from collections.abc import Iterator
@@ -25,9 +25,10 @@ def code_folder() -> Iterator[Path]:
 
 
 def stage(strategy: Strategy, code: Path, seen_at: PurePath) -> Strategy:
-    """Write the files of `strategy` into `code`, and return it as seen with that at `seen_at`.
+    """Write the files of `strategy` into `code`, which the bot will see at `seen_at`.
 
-    The folders above its files are left out: they would tell a bot about the host.
+    It returns the strategy with the paths that the bot will see. The folders above its files are
+    left out: they would tell a bot about the host.
     """
     # Read as a Windows path, one from any system comes apart at its separators.
     parts = {path: PureWindowsPath(path).parts[1:] for path in (*strategy.files, strategy.folder)}

@@ -80,7 +80,7 @@ def syscall_filter() -> bytes:
             *refuse_if(_IF_EQUAL, _MAP_SHARED_ANONYMOUS),
             allow,
         ),
-        # Among the later families is vsock, which no network namespace holds in.
+        # Among the later families is vsock, which a network namespace does not confine.
         on(_SOCKET, argument(0), *refuse_if(_IF_ABOVE, _AF_NETLINK), allow),
         allow,
     ]

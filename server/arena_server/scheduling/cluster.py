@@ -79,7 +79,7 @@ class Cluster:
         return task.local
 
     def environment(self, job: Job) -> Mapping[str, str]:
-        """That of the worker which played `job`. It is told once."""
+        """The environment of the worker that played `job`. It can be asked for only once."""
         return self._environments.pop((job.pairing.id, job.replicates[0]))
 
     def close(self) -> None:

@@ -84,7 +84,7 @@ def play(wanted: Mapping[str, str], topic: str, bare: bytes, *contents: bytes) -
 @contextmanager
 def _process() -> Iterator[Pool]:
     """A process to play in. It is kept a moment for the next job, and ended on any exception."""
-    # A daemon may have no children lest it orphan them, but these exit when it does.
+    # Python forbids a daemon to have children, which it could orphan. These exit when it does.
     multiprocessing.current_process().daemon = False
     try:
         _, process = _idle.popitem()

@@ -28,7 +28,7 @@ WORTH_A_WORKER = 1_000_000
 class Planner:
     """`strategies` and `hellos` are by a strategy's id, and `lanes` has the ids that take lanes.
 
-    A planner that takes up a store's entries is given `lanes`, and `stored` to read a strategy.
+    For entries that are in a store already, pass `lanes`, and `stored` to read a strategy by id.
     """
 
     def __init__(
@@ -60,8 +60,8 @@ class Planner:
     def greet(self, house: bool = False) -> None:
         """Start each strategy once, to hear what it needs. Bad input is refused here.
 
-        A bot that crashes is let through, to be at fault in its matches, unless it is a contest's
-        `house`. So is a confined bot that is bad input, or it could call off the whole run.
+        A bot that crashes is accepted, and will be at fault in its matches. So is a confined bot
+        that reports bad input, or a stranger could stop the run. With `house`, neither is accepted.
         """
         strategies = list(self.strategies.values())
         for strategy, hello in zip(strategies, self.driver.greet(strategies), strict=True):

@@ -1,4 +1,4 @@
-"""Keeping workers busy, and deciding what a failed job calls for."""
+"""Giving jobs to free workers, and trying a job again if it fails."""
 
 import os
 from collections import deque
@@ -59,7 +59,7 @@ class Scheduler(Generic[W]):
         `failed` is told of a job that is given up, and by default ends the run with its error.
         """
         self._workers, self._failed = workers, failed
-        self._played = lambda rounds: progress(rounds, total) if progress else None
+        self._progress, self._total = progress or (lambda *_: None), total
         self._again: deque[_Attempt[W]] = deque()
         self._running: dict[Future[Any], _Attempt[W]] = {}
         self._finished = 0
@@ -94,13 +94,13 @@ class Scheduler(Generic[W]):
                 continue
             if results:
                 self._finished += attempt.job.rounds
-                self._played(self._finished + self._under_way())
+                self._progress(self._finished + self._under_way(), self._total)
                 yield attempt.job, results
 
     def _start(self, attempt: _Attempt[W]) -> None:
         def progress(rounds: int) -> None:
             attempt.rounds = rounds
-            self._played(self._finished + self._under_way(besides=attempt) + attempt.rounds)
+            self._progress(self._finished + self._under_way(besides=attempt) + rounds, self._total)
 
         self._running[self._workers.submit(attempt.job, progress)] = attempt
 

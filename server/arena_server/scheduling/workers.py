@@ -76,7 +76,7 @@ class Pool:
 
 
 class _Worker:
-    """A pipe carries its progress, and it exits when its lifeline closes, however that comes."""
+    """A process. It exits when its `_lifeline` pipe closes, as when the coordinator dies."""
 
     def __init__(self) -> None:
         import loky  # Unlike multiprocessing, it does not run the user's script again.

@@ -1,1 +1,1 @@
-"""Two bots at a referee, in this process or over gRPC."""
+"""Starting two bots and connecting them to a referee, in this process or over gRPC."""

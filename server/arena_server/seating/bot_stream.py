@@ -26,7 +26,7 @@ _BROKEN = (grpc.aio.BaseError, grpc.RpcError, asyncio.InvalidStateError)
 
 
 class BotStream:
-    """`process` is that of a bot that this host started. It is killed if it misses a deadline."""
+    """`process` is the bot's, if the arena started it. It is killed if it misses a deadline."""
 
     def __init__(
         self, reservation: Reservation, timer: Timer, process: Child | None = None

@@ -9,7 +9,7 @@ from arena_proto.messages import AdversaryStart, Begin, Block, LearnerStart, Que
 
 @dataclass(frozen=True, kw_only=True)
 class Clock:
-    """All in seconds, with rounds counted over every lane.
+    """A bot's time limits, in seconds. Rounds are counted over every lane.
 
     A bot has `startup` to connect, and as much for each message that opens the match. Any other
     message has `move + per_round·rounds`, and draws on a budget that begins at `reserve` and
@@ -47,7 +47,7 @@ class Timer:
         self._clock, self._lanes = clock, lanes
         self._budget = clock.reserve if clock else 0.0
         self._drawing = False
-        self._row = self._baseline_row = 0  # The losses behind one round.
+        self._row = self._baseline_row = 0  # The losses that a bot computes for one round.
 
     def allow(self, question: Question | None) -> float | None:
         """The seconds in which to answer `question`, or to say hello."""

@@ -24,7 +24,7 @@ _CALLERS = 4
 HOUSE_PATIENCE = 10
 """The house's clock is this many times that of a confined bot."""
 
-_MACHINES_DOING: tuple[FaultKind, ...] = ("slow_start", "deadline", "ended")
+_HOST_FAILURES: tuple[FaultKind, ...] = ("slow_start", "deadline", "ended")
 
 
 class Driver(Protocol):
@@ -32,7 +32,7 @@ class Driver(Protocol):
         """Whether `strategy` plays in a sandbox."""
 
     def greet(self, strategies: Sequence[Strategy]) -> list[Hello]:
-        """What each strategy says first, with nothing played."""
+        """Start each strategy, and return its hello. No match is played."""
 
     def play(self, setup: Setup, learner: Strategy, adversary: Strategy) -> list[Result]: ...
 
@@ -77,9 +77,9 @@ class InProcess:
 class OverGrpc:
     """Each bot in a process of its own.
 
-    Under a `launcher` that confines, `clock` is for confined bots, which always have one. The
-    rest are the house's, as are the strategies whose ids are in `house`: they run as they are.
-    If one of the house's hangs or is killed, that is a `HostError` and no fault.
+    If `launcher` is a sandbox, `clock` is for the bots inside it, which always have deadlines.
+    Other bots, and those whose ids are in `house`, are the house's and run unconfined. If one of
+    those hangs or is killed, that is a `HostError` and no fault.
     """
 
     launcher: Launcher = Unconfined()  # noqa: RUF009
@@ -103,7 +103,7 @@ class OverGrpc:
         results = run_blocking(playing, lambda: setup.resources.stop("interrupted"))
         house = [strategy.seat for strategy in (learner, adversary) if self._is_house(strategy)]
         for fault in results[0].faults:
-            if fault.seat in house and fault.kind in _MACHINES_DOING:
+            if fault.seat in house and fault.kind in _HOST_FAILURES:
                 raise HostError(f"the house's {fault.seat} {fault.reason}")
         return results
 

@@ -50,7 +50,7 @@ class Unconfined:
 
 
 def command(strategy: Strategy, python: str) -> tuple[list[str], dict[str, str]]:
-    """The words that start `strategy`, and the variables that it needs besides its seating."""
+    """The words that start `strategy`, and the variables that it needs besides `seating`'s."""
     if strategy.kind is StrategyKind.PROGRAM:
         return [str(word) for word in strategy.spec.args], {}
     package = "arena_clients" if strategy.seat == LEARNER else "arena_adversaries"
@@ -59,7 +59,7 @@ def command(strategy: Strategy, python: str) -> tuple[list[str], dict[str, str]]
 
 
 def seating(strategy: Strategy, address: str, ticket: str) -> dict[str, str]:
-    """The variables from which any bot finds its seat."""
+    """The environment variables that tell a bot its referee's address, its ticket and its seat."""
     return {"ARENA_ADDRESS": address, "ARENA_TICKET": ticket, "ARENA_SEAT": strategy.seat}
 
 

@@ -24,7 +24,7 @@ async def drive(
 ) -> list[Result]:
     """Referee one stream's matches, and tell both bots the score.
 
-    Where matches share a loop, the referee's long steps run `aside`, so that none stalls the rest.
+    If matches share an event loop, long steps go to the executor `aside`, so that none blocks it.
     """
     streams: dict[Seat, BotStream] = {LEARNER: learner}
     async with AsyncExitStack() as running:

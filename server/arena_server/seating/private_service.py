@@ -27,9 +27,10 @@ class PrivateService(RefereeService):
     async def seat(
         self, strategy: Strategy, launcher: Launcher, clock: Clock | None, lanes: int = 1
     ) -> AsyncIterator[BotStream]:
-        """Start `strategy` in its seat. Once it has its score, a user's own gets a moment to leave.
+        """Start `strategy` in its seat, and kill it afterwards.
 
-        No other has anything to save, and Python is slow to exit.
+        A user's own bot first gets a moment to exit, as it may have files to save. Other bots have
+        none, and waiting for Python to exit is slow.
         """
         with self.reserve(strategy.seat) as reservation:
             variables = seating(strategy, self.address, reservation.ticket)

@@ -85,7 +85,7 @@ def new_server(
 ) -> grpc.aio.Server:
     # Otherwise a second server would bind a taken port without a word.
     options = [("grpc.so_reuseport", 0), *pings]
-    # Past this gRPC ends the stream itself. Below it, a bot can be told its fault and its score.
+    # Above our own limit: past this gRPC ends the stream, and a bot is told no fault or score.
     options += [("grpc.max_receive_message_length", 4 * MESSAGE_BYTES)]
     if max_connections:
         options += [("grpc.max_allowed_incoming_connections", max_connections)]

@@ -1,4 +1,4 @@
-"""How much of a wait is the bot's doing, and not the machine's."""
+"""Timing a bot's answer, without the time that it loses to a busy or suspended machine."""
 
 from collections.abc import Callable
 
@@ -31,7 +31,7 @@ class Stopwatch:
         self._passed += took if took <= 2 * STEP_SECONDS else LEAST_SHARE * STEP_SECONDS
 
     def excuse(self) -> None:
-        """Leave out what the bot has spent waiting for a core. It is slow to find out."""
+        """Leave out what the bot has spent waiting for a core. Finding that out is slow."""
         if not self._usage:
             return
         latest = self._usage()

@@ -19,7 +19,7 @@ def fit_exponent(sizes: Floats, means: Floats, draws: Floats | None = None) -> F
     """The least-squares line through log `means` against log `sizes`, both `[points]`.
 
     There is none through fewer than two points, or if a mean is zero or negative: dropping that
-    point would flatter or wrong the rest. The interval comes from refitting each of the means'
+    point would bias the slope. The interval comes from refitting each of the means'
     bootstrap `draws` `[points, draws]`.
     """
     if len(sizes) < 2 or (means <= ROUNDING).any():

@@ -1,4 +1,4 @@
-"""Ranking each seat by its worst mean over the other."""
+"""Ranking learners and adversaries, each by its mean regret with its worst opponent."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -165,7 +165,7 @@ def _rank(
 def _ranks(costs: Floats, draws: Floats) -> dict[int, int]:
     """Each row's rank, best first. A row shares the rank above unless that rank's leader beats it.
 
-    Being inseparable is not transitive. Comparing neighbours would chain a whole field into a tie.
+    Ties are not transitive: comparing each row with the one before could tie the whole field.
     """
     order: list[int] = np.argsort(costs, kind="stable").tolist()
     leader = order[0]

@@ -35,7 +35,7 @@ class Study:
     matrices: Mapping[Scalar, Matrix]
 
     def pairing(self, learner: str, adversary: str) -> Growth:
-        """The series of one pairing, by its labels."""
+        """How the regret of one pairing grows. The arguments are labels."""
         return self._largest(learner, [adversary])
 
     def worst_case(self, learner: str) -> Growth:

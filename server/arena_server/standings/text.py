@@ -32,7 +32,7 @@ def rank(standing: Standing) -> str:
 
 
 def status(standing: Standing) -> str:
-    """What qualifies a standing, if anything does."""
+    """The word beside a void, provisional or unranked entry. It is empty for any other."""
     if standing.void:
         return "void"
     if standing.provisional:

@@ -22,7 +22,7 @@ class Array(Protocol):
 
 
 class ArrayTable:
-    """The `spec` of a table, and the `content` of the file that it names, which is on no disk."""
+    """The `spec` of a table, and the `content` of the file that it names, kept in memory."""
 
     def __init__(self, spec: Spec, content: bytes) -> None:
         self.spec, self.content = spec, content

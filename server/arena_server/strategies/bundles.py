@@ -23,7 +23,7 @@ _LITTER = ("__MACOSX", "__pycache__", "Icon\r", "desktop.ini", "Thumbs.db")
 def from_files(seat: Seat, files: Mapping[str, bytes], main: str | None = None) -> Strategy:
     """The bot in `files`, which have relative names. Nothing is imported.
 
-    `main` names its file, as in "mine.py" or "mine.py:Class", where that is not plain to see.
+    `main` names its file, as in "mine.py" or "mine.py:Class", where `find_main` could not tell.
     """
     kept = {checked_name(name).parts: data for name, data in files.items() if not is_litter(name)}
     paths = sorted(kept)

@@ -32,7 +32,7 @@ def enter_all(
     for recipe, label in listed:
         for entry, strategy in _swept(seat, recipe, folder, label):
             if entry.label in entered:
-                raise InputError(f'two {seat} entries are called "{entry.label}"; label one anew')
+                raise InputError(f'two {seat} entries are called "{entry.label}"; relabel one')
             entered[entry.label] = entry, strategy
     return list(entered.values())
 

@@ -44,7 +44,7 @@ def load(seat: Seat, recipe: Recipe, folder: Path) -> Strategy:
 
 
 def _from_spec(seat: Seat, spec: Spec, folder: Path, held: Mapping[str, bytes]) -> Strategy:
-    """`held` has the content of any file that is on no disk."""
+    """`held` has the content of files that exist only in memory, such as an array's."""
     for inner in spec.walk():
         if inner.name == "sweep":
             raise InputError(f"`{spec}` is a sweep, which only a tournament file can hold")

@@ -1,4 +1,4 @@
-"""A strategy, held by content."""
+"""A strategy: a spec, with a copy of the files that it reads."""
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -30,13 +30,13 @@ class Strategy:
 
     @property
     def kind(self) -> StrategyKind:
-        """That of the first call in its spec that brings code, as `file` does in a wrapper."""
+        """The kind of the first call that is not installed, as in `minibatch(file("a.py"))`."""
         kinds = (spec.kind for spec in self.spec.walk() if spec.kind is not StrategyKind.INSTALLED)
         return next(kinds, StrategyKind.INSTALLED)
 
     @contextmanager
     def on_disk(self) -> Iterator["Strategy"]:
-        """This strategy where its files still hold what was hashed, or else a copy that does."""
+        """This strategy if its files on disk are unchanged, or else a temporary copy of them."""
         unchanged = all(_holds(Path(path), content) for path, content in self.files.items())
         if unchanged and (self.kind is not StrategyKind.PROGRAM or Path(self.folder).is_dir()):
             yield self

@@ -1,4 +1,4 @@
-"""Playing what a tournament's store lacks."""
+"""Running a tournament: playing the matches that its store does not have yet."""
 
 import os
 import tempfile
@@ -85,7 +85,7 @@ def tournament(
             "arm_names": planner.arm_names,
         }
         if described.seed is None:
-            settings["own_key"] = key  # It outlasts any run with a seed.
+            settings["own_key"] = key  # Kept apart, so that a run with a seed does not lose it.
         kept.set_pairings(pairings, strategies, settings)
 
         workers = remote.count if remote else workers or cores()
@@ -135,7 +135,7 @@ def _key(described: TournamentFile, store: Store | None) -> str:
 
 
 def _wants_sandbox(kind: str | None, described: TournamentFile, store: Store | None) -> bool:
-    """Whether to confine bots. A flag forgotten on a second run must not set them free."""
+    """Whether to confine bots. Once a store has a sandbox, forgetting the flag keeps it."""
     if kind is not None:
         return kind != "none"
     return "sandbox" in described.model_fields_set or bool(store and store.setting("sandbox"))

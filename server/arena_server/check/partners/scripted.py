@@ -10,7 +10,7 @@ SCENES = 80
 
 
 class Scripted(Learner):
-    """Plays one of three histories, which on the same seed part and meet again many times.
+    """Plays one of three histories, which on one seed differ and agree again many times.
 
     Where they are together they switch often, for longer than the memory. Where they are apart,
     variant 0 holds the first action, 1 is restless, and 2 holds the last. So they differ in the

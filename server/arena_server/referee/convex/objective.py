@@ -1,4 +1,4 @@
-"""One lane's mean loss, as a search sees it. Each look reads every term once, and is one step."""
+"""One lane's mean loss, as a search sees it. One step is one evaluation of every term."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
