@@ -20,6 +20,7 @@ from arena_adversaries.table_file.limits import MAX_BYTES, too_wide
 from arena_adversaries.table_file.missing import holds
 from arena_adversaries.table_file.options import Options
 from arena_adversaries.table_file.words import counted, listed
+from arena_proto.arrays import Bools
 from arena_proto.errors import InputError
 from arena_proto.limits import MAX_ARMS
 
@@ -61,7 +62,12 @@ def _read(body: TableBody, options: Options, log: str | None) -> LossTable:
     losses = 1 - losses if options.rewards else losses
 
     others = sorted(set(range(body.outline.width)) - set(arms))
-    summary = _summary(body, options, arms, others, values, dropped=len(complete) - len(values))
+    if options.missing is not None:
+        dropped = len(complete) - len(values)
+        body.left_out.append(f"{counted(dropped, 'round')} with a missing value")
+    if options.rows == len(complete):
+        body.left_out.append(f"any rows after the first {options.rows:,}")
+    summary = _summary(body, options, arms, others, values)
     dates = doubts.about_dates(body, others, reverse=options.reverse)
     warnings = filter(None, [log, dates, doubts.about_codes(values)])
     return LossTable(
@@ -107,9 +113,7 @@ def _require_arms(body: TableBody, count: int, way_out: str) -> None:
         raise InputError(f"{body.name} needs 2 or more arms but has {count}; {way_out}")
 
 
-def _check_range(
-    body: TableBody, arms: list[int], values: Values, complete: NDArray[np.bool_]
-) -> None:
+def _check_range(body: TableBody, arms: list[int], values: Values, complete: Bools) -> None:
     outside = ((values < 0) | (values > 1)) & complete[:, None]
     if outside.any():
         round_, arm = divmod(int(outside.argmax()), len(arms))
@@ -128,22 +132,13 @@ def _rescaled(body: TableBody, values: Values) -> Values:
 
 
 def _summary(
-    body: TableBody,
-    options: Options,
-    arms: list[int],
-    others: list[int],
-    values: Values,
-    dropped: int,
+    body: TableBody, options: Options, arms: list[int], others: list[int], values: Values
 ) -> str:
     def named(columns: list[int]) -> str:
         names = listed([body.outline.name(column) or column for column in columns])
         return f"column{'s' * (len(columns) > 1)} {names}"
 
     left_out = [named(others)] * bool(others) + list(dict.fromkeys(body.left_out))
-    if options.missing is not None:
-        left_out.append(f"{counted(dropped, 'round')} with a missing value")
-    if options.rows == len(values) + dropped:
-        left_out.append(f"any rows after the first {options.rows:,}")
     return (
         f"read {counted(len(values), 'round')}{', last row first,' * options.reverse} "
         f"of {len(arms):,} arms ({named(arms)}), "

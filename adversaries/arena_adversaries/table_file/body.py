@@ -15,7 +15,7 @@ class TableBody(Protocol):
     """The first cells of a DataFrame's index, which is none of its columns."""
 
     left_out: list[str]
-    """What was skipped, in words, besides columns and missing rounds. `read` completes it."""
+    """What was skipped besides columns, in words. Each step of the reading adds to it."""
 
     def read(self, columns: list[int], rounds: int | None) -> Values:
         """The first `rounds` of `columns`, as [rounds, columns]. A `missing` text gives NaN."""

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 
 def attack(
-    context: typer.Context,
     learner: Annotated[str, typer.Option(metavar="SPEC", help="The learner to attack.")],
     arms: options.Arms = None,
     body: options.Body = None,
@@ -36,11 +35,12 @@ def attack(
     as_json: options.Json = False,
 ) -> None:
     """Search the built-in losses and delays for the adversary that hurts a learner most."""
+    flags = options.keywords(locals())
     from arena_server.attack import attack as search
     from arena_server.tournaments.tracebacks import Tracebacks
 
     with showing_progress() as progress:
-        found = search(**options.keywords(context), progress=progress)
+        found = search(**flags, progress=progress)
     Tracebacks().show(found.series.pairing, found.series.matches)
     print(json.dumps(found.to_dict()) if as_json else _describe(found, in_process))
 

@@ -20,9 +20,9 @@ def count(help: str) -> Any:
     return typer.Option(parser=_whole, metavar="N", help=help)
 
 
-def keywords(context: typer.Context) -> dict[str, Any]:
-    """A command's flags, as keywords for the function that it runs. The two have the same names."""
-    return {name: value for name, value in context.params.items() if name != "as_json"}
+def keywords(flags: dict[str, Any]) -> dict[str, Any]:
+    """A command's `locals()`, as keywords for the function that it runs. Their names agree."""
+    return {name: value for name, value in flags.items() if name != "as_json"}
 
 
 Arms = Annotated[int | None, count("Number of arms.  [default: the adversary's, or 4]")]
@@ -47,7 +47,7 @@ Disclose = Annotated[
 
 Seed = Annotated[
     str | None,
-    typer.Option(metavar="KEY", help="Fixes every random draw.  [default: a new key]"),
+    typer.Option(metavar="KEY", help="Fixes every random draw.  [default: 128 random bits]"),
 ]
 Lanes = Annotated[
     int | None, count("Most replicates played together.  [default: chosen for speed]")

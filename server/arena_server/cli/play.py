@@ -10,7 +10,6 @@ from arena_server.cli.progress import showing_progress
 
 
 def play(
-    context: typer.Context,
     learner: Annotated[str, typer.Option(metavar="SPEC", help='Such as "minibatch(exp3)".')],
     adversary: Annotated[str, typer.Option(metavar="SPEC", help='Such as "multiscale(gap=0.1)".')],
     arms: options.Arms = None,
@@ -31,10 +30,11 @@ def play(
     as_json: options.Json = False,
 ) -> None:
     """Play one learner against one adversary."""
+    flags = options.keywords(locals())
     from arena_server.tournaments import play
 
     with showing_progress() as progress:
-        played = play.play(**options.keywords(context), progress=progress)
+        played = play.play(**flags, progress=progress)
     if as_json:
         print(json.dumps(played.to_dict()))
     else:

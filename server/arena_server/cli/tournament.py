@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 
 def tournament(
-    context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A tournament file, in TOML.")],
     store: Annotated[Path, typer.Option(metavar="DIR", help="The folder that keeps the results.")],
     workers: options.Workers = None,
@@ -36,12 +35,13 @@ def tournament(
     ] = None,
 ) -> None:
     """Play every pairing of a tournament file. Run again, it plays only what is missing."""
+    flags = options.keywords(locals())
     from arena_server.store import Store
     from arena_server.tournaments import run
 
     try:
         with showing_progress() as progress:
-            record = run.tournament(**options.keywords(context), progress=progress)
+            record = run.tournament(**flags, progress=progress)
     except KeyboardInterrupt:
         print("Stopped. The same command plays what is missing.", file=sys.stderr)
         raise

@@ -36,7 +36,6 @@ def new(
 
 @commands.command()
 def check(
-    context: typer.Context,
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner, adversary or delay.")],
     seat: Annotated[
         Seat | None, typer.Option(help="Its seat.  [default: found by loading it]")
@@ -64,13 +63,14 @@ def check(
     tls_roots: TlsRoots = None,
 ) -> None:
     """Check that a bot plays by the protocol and the rules, and say what to change."""
+    flags = options.keywords(locals())
     from arena_proto.needs import Settings
     from arena_server import check as checks
     from arena_server.seating.clock import Clock
     from arena_server.seating.drivers import OverGrpc
     from arena_server.seating.notes import show_notes
 
-    settings = Settings(**{rule: context.params[rule] for rule in vars(Settings())})
+    settings = Settings(**{rule: flags[rule] for rule in vars(Settings())})
     clock = Clock()
     if server:
         from arena_clients.lobby import published

@@ -69,9 +69,8 @@ def play(wanted: Mapping[str, str], topic: str, bare: bytes, *contents: bytes) -
         playing = process.submit(job, lambda rounds: latest.update(rounds=rounds))
         while not wait([playing], _POLL_SECONDS).done:
             # Dask cannot stop a task that has begun. It only marks it.
-            if worker.state.tasks[key].state == "cancelled" or worker.status.name.startswith(
-                "clos"
-            ):
+            closing = worker.status.name.startswith("clos")
+            if closing or worker.state.tasks[key].state == "cancelled":
                 raise BrokenExecutor("the job was called off")
             if latest:
                 worker.log_event(topic, (key, latest.pop("rounds")))
