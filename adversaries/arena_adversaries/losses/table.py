@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -39,19 +40,8 @@ class Table(DataAdversary):
         variable: str | None = None,
     ) -> None:
         self.delay = delay
-        options = Options(
-            rewards=rewards,
-            rescale=rescale,
-            columns=columns,
-            header=header,
-            index=index,
-            decimal=decimal,
-            reverse=reverse,
-            missing=missing,
-            rows=rows,
-            sheet=sheet,
-            variable=variable,
-        )
+        given = locals()  # Each of the options is a parameter, so that `arena list` shows it.
+        options = Options(**{option.name: given[option.name] for option in fields(Options)})
         read = read_table(Path(path), options)
         self._table, self.notes, self.arm_names = read.losses, read.notes, read.arm_names
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena_adversaries.table_file import doubts
 from arena_adversaries.table_file.body import TableBody

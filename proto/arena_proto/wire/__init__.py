@@ -4,8 +4,6 @@ from arena_proto.rules import LEARNER, Seat
 from arena_proto.wire.adversary import AdversaryCodec
 from arena_proto.wire.learner import LearnerCodec
 
-Codec = LearnerCodec | AdversaryCodec
 
-
-def codec_for(seat: Seat) -> Codec:
+def codec_for(seat: Seat) -> LearnerCodec | AdversaryCodec:
     return LearnerCodec() if seat == LEARNER else AdversaryCodec()
