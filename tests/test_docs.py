@@ -53,13 +53,16 @@ serve() {
 """
 HOSTED = "serve --store course\nexport ARENA_TOKEN=$(arena invite ada --store course)\n"
 BEFORE = {
-    "entering": HOSTED,
+    # This page serves a contest file of its own, in place of small.toml.
+    "tutorials/host": """
+arena() { [ "$2" != small.toml ] || exec arena serve "${@:3}"; command arena "$@"; }
+""",
     "tutorials/entrant": HOSTED,
     "web": HOSTED + "arena new learner mine\n",
     "sandbox": "mkdir handed-in\narena new learner handed-in/ann\n",
     "tables": r"printf 'day,a,b\n2030-01-01,3,4\n2030-01-02,5,2\n' > prices.csv" + "\n",
 }
-CONFINED = {"entering", "hosting", "sandbox", "tutorials/entrant", "tutorials/host", "web"}
+CONFINED = {"sandbox", "tutorials/entrant", "tutorials/host", "web"}
 SCRIPTS = [p for p in PAGES if any(not is_a_bot(code) for _, code in blocks(p, "sh", "python"))]
 
 
@@ -69,7 +72,7 @@ def free_port():
 
 
 @pytest.mark.parametrize("page", SCRIPTS)
-def test_a_pages_commands_and_programs_run_in_order(page, tmp_path):
+def test_a_pages_commands_run_in_order_and_print_the_output_that_it_shows(page, tmp_path):
     for tool in ("bash", "curl", "openssl", *(["bwrap"] if page in CONFINED else [])):
         if not shutil.which(tool):
             pytest.skip(f"{tool} is not installed")
@@ -100,6 +103,9 @@ def test_a_pages_commands_and_programs_run_in_order(page, tmp_path):
     finally:
         with suppress(ProcessLookupError):
             os.killpg(shell.pid, signal.SIGKILL)
+    printed = " ".join(log.read_text("utf-8").split())
+    for _, shown in blocks(page, "output"):
+        assert " ".join(shown.split()) in printed
 
 
 @pytest.mark.parametrize("code", [code for _, code in blocks("bots", "python")])

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias
 import gymnasium
 import numpy as np
 
+from arena_clients.remote import Remote
 from arena_clients.remote_referee import RemoteReferee
 from arena_proto.arrays import Actions, Floats
 from arena_proto.bodies import project
@@ -25,7 +26,9 @@ Conversation: TypeAlias = Generator[Question | Score, Answer, None]
 """One match from the learner's seat: what the referee says, and then the answer to send it."""
 
 
-class Referee(Protocol):
+class LearnerSeat(Protocol):
+    """What the environment needs of a `LocalReferee` or a `RemoteReferee`."""
+
     @property
     def game(self) -> Game: ...
 
@@ -39,7 +42,7 @@ class ArenaEnv(gymnasium.Env[Floats, Any]):
     last step, where it holds the score. A point outside a convex game's body is projected onto it.
     """
 
-    def __init__(self, referee: Referee) -> None:
+    def __init__(self, referee: LearnerSeat) -> None:
         self._referee, self.game = referee, referee.game
         self.action_space = (
             gymnasium.spaces.Box(-1, 1, (self.game.dimension,), np.float64)
@@ -73,7 +76,7 @@ class ArenaEnv(gymnasium.Env[Floats, Any]):
         try:
             told = self._send(move, self._seed)
             if isinstance(told, Score):
-                # Put out by the clock, it pays 1 for every round that is left.
+                # It has missed a deadline, and so pays 1 for every round that is left.
                 return np.zeros(1), -float(left), False, True, self._finish(told)
             seen, info = told.values[0].copy(), {}
             self._round += 1
@@ -137,7 +140,7 @@ class RemoteArenaEnv(ArenaEnv):
     ) -> None:
         where: dict[str, Any] = {"server": server, "against": against, "room": room}
         where |= {"token": token, "tls": tls, "tls_roots": tls_roots}
-        super().__init__(RemoteReferee(**where))
+        super().__init__(RemoteReferee(Remote.at(server, token, tls, tls_roots), against, room))
         # Gymnasium learns only from the spec that a seed does not fix an episode.
         self.spec = replace(gymnasium.spec(REMOTE_ID), kwargs=where)
 

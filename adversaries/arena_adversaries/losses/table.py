@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -39,21 +40,10 @@ class Table(DataAdversary):
         variable: str | None = None,
     ) -> None:
         self.delay = delay
-        options = Options(
-            rewards=rewards,
-            rescale=rescale,
-            columns=columns,
-            header=header,
-            index=index,
-            decimal=decimal,
-            reverse=reverse,
-            missing=missing,
-            rows=rows,
-            sheet=sheet,
-            variable=variable,
-        )
-        reading = read_table(Path(path), options)
-        self._table, self.notes, self.arm_names = reading.losses, reading.notes, reading.arm_names
+        given = locals()  # Each of the options is a parameter, so that `arena list` shows it.
+        options = Options(**{option.name: given[option.name] for option in fields(Options)})
+        read = read_table(Path(path), options)
+        self._table, self.notes, self.arm_names = read.losses, read.notes, read.arm_names
 
     def needs(self) -> Needs:
         rounds, arms = self._table.shape

@@ -9,12 +9,12 @@ from arena_proto.needs import Needs
 from arena_proto.rules import Rules
 
 
-class Source(Protocol):
+class RowSource(Protocol):
     oblivious: bool
     """Whether every row is the baseline's."""
 
     layout: Layout | None
-    """That of a convex game's rows, once it has started."""
+    """The layout of a convex game's rows, once it has started."""
 
     def needs(self) -> Needs: ...
 

@@ -10,32 +10,32 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena_adversaries.table_file import doubts
-from arena_adversaries.table_file.body import Body
-from arena_adversaries.table_file.columns import Values, arms_among, chosen_columns, numeric_columns
+from arena_adversaries.table_file.body import TableBody
+from arena_adversaries.table_file.columns import Values, arms_among, numeric_columns, position_of
 from arena_adversaries.table_file.formats import open_table
 from arena_adversaries.table_file.limits import MAX_BYTES, too_wide
 from arena_adversaries.table_file.missing import holds
 from arena_adversaries.table_file.options import Options
 from arena_adversaries.table_file.words import counted, listed
+from arena_proto.arrays import Bools
 from arena_proto.errors import InputError
 from arena_proto.limits import MAX_ARMS
 
-__all__ = ["MAX_BYTES", "Options", "Reading", "read_table"]
+__all__ = ["MAX_BYTES", "LossTable", "Options", "read_table"]
 
 _FEWER_ARMS = "pass columns=[the arms] to leave out those with gaps"
 
 
 @dataclass(frozen=True)
-class Reading:
+class LossTable:
     losses: Values  # [rounds, arms], within [0, 1]
     arm_names: tuple[str, ...]  # none if the file has no header
     notes: tuple[str, ...]  # what was read, and then any warnings
 
 
-def read_table(path: Path, options: Options) -> Reading:
+def read_table(path: Path, options: Options) -> LossTable:
     """Raises an `InputError` if the file is bad, or can be read in two ways."""
     # Differences of the largest doubles overflow, and the range checks refuse those.
     with np.errstate(all="ignore"):
@@ -49,7 +49,7 @@ def read_table(path: Path, options: Options) -> Reading:
             raise
 
 
-def _read(body: Body, options: Options, log: str | None) -> Reading:
+def _read(body: TableBody, options: Options, log: str | None) -> LossTable:
     arms, values = _arms(body, options)
     complete = ~np.isnan(values.max(axis=1))
     if not complete.any():
@@ -61,22 +61,27 @@ def _read(body: Body, options: Options, log: str | None) -> Reading:
     losses = 1 - losses if options.rewards else losses
 
     others = sorted(set(range(body.outline.width)) - set(arms))
-    summary = _summary(body, options, arms, others, values, dropped=len(complete) - len(values))
+    if options.missing is not None:
+        dropped = len(complete) - len(values)
+        body.left_out.append(f"{counted(dropped, 'round')} with a missing value")
+    if options.rows == len(complete):
+        body.left_out.append(f"any rows after the first {options.rows:,}")
+    summary = _summary(body, options, arms, others, values)
     dates = doubts.about_dates(body, others, reverse=options.reverse)
     warnings = filter(None, [log, dates, doubts.about_codes(values)])
-    return Reading(
+    return LossTable(
         losses[::-1].copy() if options.reverse else losses,
         tuple(map(body.outline.name, arms)) if body.outline.names else (),
         (f"{body.name}: {summary}", *(f"{body.name}: warning: {each}" for each in warnings)),
     )
 
 
-def _arms(body: Body, options: Options) -> tuple[list[int], Values]:
+def _arms(body: TableBody, options: Options) -> tuple[list[int], Values]:
     """The columns that are arms, and their values, with NaN for each that is missing."""
     if options.columns is None:
         kept = numeric_columns(body.outline, options.index)
     else:
-        kept = chosen_columns(body.name, body.outline, options.columns)
+        kept = [position_of(body.name, body.outline, column) for column in options.columns]
     _require_arms(body, len(kept), "rows are rounds and columns are arms")
     if len(kept) > MAX_ARMS:
         # Some may be an index. The first rows tell, and the rest would take long to read.
@@ -87,7 +92,7 @@ def _arms(body: Body, options: Options) -> tuple[list[int], Values]:
 
 
 def _without_indexes(
-    body: Body, options: Options, kept: list[int], rounds: int | None
+    body: TableBody, options: Options, kept: list[int], rounds: int | None
 ) -> tuple[list[int], Values]:
     values = body.read(kept, rounds)
     if options.missing is not None:
@@ -102,12 +107,12 @@ def _without_indexes(
     return [kept[arm] for arm in arms], values.take(arms, axis=1)
 
 
-def _require_arms(body: Body, count: int, way_out: str) -> None:
+def _require_arms(body: TableBody, count: int, way_out: str) -> None:
     if count < 2:
         raise InputError(f"{body.name} needs 2 or more arms but has {count}; {way_out}")
 
 
-def _check_range(body: Body, arms: list[int], values: Values, complete: NDArray[np.bool_]) -> None:
+def _check_range(body: TableBody, arms: list[int], values: Values, complete: Bools) -> None:
     outside = ((values < 0) | (values > 1)) & complete[:, None]
     if outside.any():
         round_, arm = divmod(int(outside.argmax()), len(arms))
@@ -118,7 +123,7 @@ def _check_range(body: Body, arms: list[int], values: Values, complete: NDArray[
         raise InputError(f"{place}: {cell} is outside [0, 1]; {way_out}")
 
 
-def _rescaled(body: Body, values: Values) -> Values:
+def _rescaled(body: TableBody, values: Values) -> Values:
     low, high = float(values.min()), float(values.max())
     if not 0 < high - low < np.inf:
         raise InputError(f"{body.name} cannot be rescaled: its values run from {low} to {high}")
@@ -126,17 +131,13 @@ def _rescaled(body: Body, values: Values) -> Values:
 
 
 def _summary(
-    body: Body, options: Options, arms: list[int], others: list[int], values: Values, dropped: int
+    body: TableBody, options: Options, arms: list[int], others: list[int], values: Values
 ) -> str:
     def named(columns: list[int]) -> str:
         names = listed([body.outline.name(column) or column for column in columns])
         return f"column{'s' * (len(columns) > 1)} {names}"
 
     left_out = [named(others)] * bool(others) + list(dict.fromkeys(body.left_out))
-    if options.missing is not None:
-        left_out.append(f"{counted(dropped, 'round')} with a missing value")
-    if options.rows == len(values) + dropped:
-        left_out.append(f"any rows after the first {options.rows:,}")
     return (
         f"read {counted(len(values), 'round')}{', last row first,' * options.reverse} "
         f"of {len(arms):,} arms ({named(arms)}), "

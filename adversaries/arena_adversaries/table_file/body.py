@@ -7,7 +7,7 @@ from arena_adversaries.table_file.columns import Values
 from arena_adversaries.table_file.header import Outline
 
 
-class Body(Protocol):
+class TableBody(Protocol):
     name: str
     outline: Outline
 
@@ -15,7 +15,7 @@ class Body(Protocol):
     """The first cells of a DataFrame's index, which is none of its columns."""
 
     left_out: list[str]
-    """In words, all but columns and missing rounds. It is complete once `read` has returned."""
+    """What was skipped besides columns, in words. Each step of the reading adds to it."""
 
     def read(self, columns: list[int], rounds: int | None) -> Values:
         """The first `rounds` of `columns`, as [rounds, columns]. A `missing` text gives NaN."""

@@ -1,4 +1,4 @@
-"""The search, and then its winner on seeds that the search never saw."""
+"""Searching for the worst adversary, and then measuring it on seeds that the search never saw."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -96,19 +96,16 @@ def attack(
     key = new_key() if seed is None else str(seed)
 
     def searched(horizon: int) -> int:
-        """The replicates of one trial. Without lanes, each is a process of its own."""
+        """The replicates of one candidate. Without lanes, each is a process of its own."""
         return (8 if hello.lanes else 2) * (2 if horizon == game.horizon else 1)
 
     total = replicates * game.horizon + sum(
-        r.candidates * r.horizon * searched(r.horizon) for r in stages
+        stage.candidates * stage.horizon * searched(stage.horizon) for stage in stages
     )
     tried: set[str] = set()
     workers = workers or cores()
     with closing(ThisProcess() if workers == 1 else Pool(workers)) as pool:
-        scheduler = Scheduler[Job](
-            pool, lambda played: progress(played, total) if progress else None
-        )
-        play = partial(play_against, planner, scheduler, entry)
+        play = partial(play_against, planner, Scheduler[Job](pool, progress, total), entry)
 
         def measure(specs: Sequence[Spec], short: Rules) -> list[list[Result]]:
             tried.update(map(str, specs))

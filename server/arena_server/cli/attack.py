@@ -25,9 +25,9 @@ def attack(
     memory: options.Memory = None,
     disclose: options.Disclose = False,
     budget: Annotated[
-        int | None, options.count("Rounds to search for.  [default: 12 horizons, or 200000]")
+        int | None, options.count("Rounds of search.  [default: max(12 × horizon, 200000)]")
     ] = None,
-    replicates: Annotated[int, options.count("Fresh matches in which to measure the winner.")] = 32,
+    replicates: Annotated[int, options.count("New matches against the adversary found.")] = 32,
     seed: options.Seed = None,
     workers: options.Workers = None,
     move_seconds: options.MoveSeconds = None,
@@ -35,28 +35,12 @@ def attack(
     as_json: options.Json = False,
 ) -> None:
     """Search the built-in losses and delays for the adversary that hurts a learner most."""
+    flags = options.keywords(locals())
     from arena_server.attack import attack as search
     from arena_server.tournaments.tracebacks import Tracebacks
 
     with showing_progress() as progress:
-        found = search(
-            learner,
-            arms=arms,
-            body=body,
-            dimension=dimension,
-            lipschitz=lipschitz,
-            horizon=horizon,
-            span=span,
-            memory=memory,
-            disclose=disclose,
-            budget=budget,
-            replicates=replicates,
-            seed=seed,
-            workers=workers,
-            move_seconds=move_seconds,
-            in_process=in_process,
-            progress=progress,
-        )
+        found = search(**flags, progress=progress)
     Tracebacks().show(found.series.pairing, found.series.matches)
     print(json.dumps(found.to_dict()) if as_json else _describe(found, in_process))
 

@@ -20,9 +20,14 @@ def count(help: str) -> Any:
     return typer.Option(parser=_whole, metavar="N", help=help)
 
 
+def keywords(flags: dict[str, Any]) -> dict[str, Any]:
+    """A command's `locals()`, as keywords for the function that it runs. Their names agree."""
+    return {name: value for name, value in flags.items() if name != "as_json"}
+
+
 Arms = Annotated[int | None, count("Number of arms.  [default: the adversary's, or 4]")]
 Body = Annotated[
-    str | None, typer.Option(metavar="ball|box", help="Play a convex game, on this body.")
+    str | None, typer.Option(metavar="ball|box", help="Play a convex game, on this set of points.")
 ]
 Dimension = Annotated[int | None, count("A convex game's dimension.  [default: 2]")]
 Lipschitz = Annotated[
@@ -41,10 +46,13 @@ Disclose = Annotated[
 ]
 
 Seed = Annotated[
-    str | None, typer.Option(metavar="KEY", help="The secret key.  [default: 128 random bits]")
+    str | None,
+    typer.Option(metavar="KEY", help="Fixes every random draw.  [default: 128 random bits]"),
 ]
-Lanes = Annotated[int | None, count("Most replicates on one stream.  [default: as many as pays]")]
-Workers = Annotated[int | None, count("Streams to play at once.  [default: one for each core]")]
+Lanes = Annotated[
+    int | None, count("Most replicates played together.  [default: chosen for speed]")
+]
+Workers = Annotated[int | None, count("Processes that play matches.  [default: one for each core]")]
 MoveSeconds = Annotated[
     float | None, typer.Option(metavar="S", help="A deadline for each move.  [default: none]")
 ]

@@ -1,11 +1,10 @@
 """`arena play`."""
 
 import json
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
-from arena_proto.rules import Body
 from arena_server.cli import options
 from arena_server.cli.progress import showing_progress
 
@@ -31,29 +30,11 @@ def play(
     as_json: options.Json = False,
 ) -> None:
     """Play one learner against one adversary."""
+    flags = options.keywords(locals())
     from arena_server.tournaments import play
 
     with showing_progress() as progress:
-        played = play.play(
-            learner,
-            adversary,
-            arms=arms,
-            body=cast(Body, body),
-            dimension=dimension,
-            lipschitz=lipschitz,
-            horizon=horizon,
-            span=span,
-            memory=memory,
-            disclose=disclose,
-            seed=seed,
-            replicates=replicates,
-            lanes=lanes,
-            workers=workers,
-            move_seconds=move_seconds,
-            in_process=in_process,
-            trace=trace,
-            progress=progress,
-        )
+        played = play.play(**flags, progress=progress)
     if as_json:
         print(json.dumps(played.to_dict()))
     else:

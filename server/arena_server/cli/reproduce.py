@@ -14,7 +14,7 @@ from arena_server.model.escaping import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from arena_server.reproduce import Assessment
+    from arena_server.reproduce.claim import Assessment
 
 commands = typer.Typer()
 
@@ -32,14 +32,14 @@ def reproduce(
         ),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Stop at 100,000 rounds, and judge what that can.")
+        bool, typer.Option("--quick", help="Stop at 100,000 rounds, too few for some claims.")
     ] = False,
     store: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder for the stores and the figures.")
     ] = Path("arena-reproduce"),
     files: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Tournament files to play in place of ours, by name."),
+        typer.Option(metavar="DIR", help="Its .toml files replace the built-in ones, by name."),
     ] = None,
     figures: Annotated[
         list[str] | None,
@@ -51,7 +51,9 @@ def reproduce(
     from rich.console import Console
 
     from arena_server.report.figures import check_formats, save_figures
-    from arena_server.reproduce import CLAIMS, Judgement, Run, play_file, tournament_files
+    from arena_server.reproduce.claim import Judgement
+    from arena_server.reproduce.claims import CLAIMS
+    from arena_server.reproduce.runs import Run, play_file, tournament_files
 
     numbers = list(dict.fromkeys(claims or CLAIMS))
     for number in numbers:

@@ -50,7 +50,7 @@ def report(
 def export(
     store: options.StoreFolder,
     standings: Annotated[bool, typer.Option("--standings", help="A row for each entry.")] = False,
-    curves: Annotated[bool, typer.Option("--curves", help="The regret curves.")] = False,
+    curves: Annotated[bool, typer.Option("--curves", help="Each match's regret curve.")] = False,
     submissions: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Save every version that a contest's entrants sent."),
@@ -117,7 +117,7 @@ def replay(
         str | None,
         typer.Option(
             metavar="bubblewrap|docker|none",
-            help="For a match played in one.  [default: the one that the store names]",
+            help="For a match that was played in a sandbox.  [default: the store's]",
         ),
     ] = None,
 ) -> None:
@@ -126,6 +126,7 @@ def replay(
 
     from arena_server.cli.matches import match_table, print_faults, print_heading
     from arena_server.contest.terms import Terms
+    from arena_server.model.pairings import Series
     from arena_server.store import Store
     from arena_server.tournaments.replay import replay
 
@@ -133,7 +134,7 @@ def replay(
     again = replay(kept, match, trace, sandbox, terms.driver if terms else None)
     print_heading(again.pairing)
     Console().print(match_table("", {"stored": again.stored, "replayed": again.replayed}))
-    print_faults((again.pairing, fault) for fault in again.replayed.faults)
+    print_faults([Series(again.pairing, (again.replayed,))])
     if not again.agrees:
         print(_DIFFERENT)
         raise typer.Exit(1)

@@ -27,7 +27,7 @@ def tournament(
         str | None,
         typer.Option(
             metavar="bubblewrap|docker|none",
-            help="Confine the bots that are files or programs.  [default: as the file or store]",
+            help="Confine the bots that are files or programs.  [default: the file's or store's]",
         ),
     ] = None,
     cluster: Annotated[
@@ -35,23 +35,13 @@ def tournament(
     ] = None,
 ) -> None:
     """Play every pairing of a tournament file. Run again, it plays only what is missing."""
+    flags = options.keywords(locals())
     from arena_server.store import Store
     from arena_server.tournaments import run
 
     try:
         with showing_progress() as progress:
-            record = run.tournament(
-                file,
-                store,
-                workers=workers,
-                lanes=lanes,
-                in_process=in_process,
-                retry_faults=retry_faults,
-                move_seconds=move_seconds,
-                sandbox=sandbox,
-                cluster=cluster,
-                progress=progress,
-            )
+            record = run.tournament(**flags, progress=progress)
     except KeyboardInterrupt:
         print("Stopped. The same command plays what is missing.", file=sys.stderr)
         raise
@@ -67,11 +57,4 @@ def print_outcome(record: "Record") -> bool:
     from arena_server.cli.standings import print_standings
 
     print_standings(record, Console())
-    faults = [
-        (played.pairing, fault)
-        for played in record.played
-        for result in played.matches
-        for fault in result.faults
-    ]
-    print_faults(faults)
-    return bool(faults)
+    return print_faults(record.played)

@@ -2,12 +2,12 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
 from arena_proto.errors import InputError
-from arena_proto.rules import LEARNER, Body, Seat
+from arena_proto.rules import LEARNER, Seat
 from arena_server.cli import options
 from arena_server.cli.attack import attack
 from arena_server.cli.remote import Tls, TlsRoots, reach
@@ -38,7 +38,7 @@ def new(
 def check(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner, adversary or delay.")],
     seat: Annotated[
-        Seat | None, typer.Option(help="Its seat.  [default: the first that it takes]")
+        Seat | None, typer.Option(help="Its seat.  [default: found by loading it]")
     ] = None,
     arms: options.Arms = None,
     body: options.Body = None,
@@ -51,36 +51,27 @@ def check(
     seed: options.Seed = None,
     move_seconds: Annotated[
         float | None,
-        typer.Option(metavar="S", help="A deadline for each move.  [default: a server's clock]"),
+        typer.Option(metavar="S", help="A deadline for each move.  [default: as in a contest]"),
     ] = None,
     brief: Annotated[
         bool, typer.Option("--brief", help="Play only the two short matches of a contest's trial.")
     ] = False,
     server: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Take the rules and the clock from it.")
+        str | None, typer.Option(metavar="HOST:PORT", help="Use this server's rules and deadlines.")
     ] = None,
     tls: Tls = False,
     tls_roots: TlsRoots = None,
 ) -> None:
     """Check that a bot plays by the protocol and the rules, and say what to change."""
+    flags = options.keywords(locals())
     from arena_proto.needs import Settings
     from arena_server import check as checks
     from arena_server.config.contest import BRIEF_ROUNDS
     from arena_server.seating.clock import Clock
     from arena_server.seating.drivers import OverGrpc
     from arena_server.seating.notes import show_notes
-    from arena_server.strategies import load
 
-    settings = Settings(
-        arms=arms,
-        body=cast(Body, body),
-        dimension=dimension,
-        lipschitz=lipschitz,
-        horizon=horizon,
-        span=span,
-        memory=memory,
-        disclose=disclose,
-    )
+    settings = Settings(**{rule: flags[rule] for rule in vars(Settings())})
     clock = Clock()
     if server:
         from arena_clients.lobby import published
@@ -90,11 +81,7 @@ def check(
         offer = published(reach(server, None, tls, tls_roots))
         settings, clock = Settings(**offer.rules.to_dict()), Clock(**offer.clock)
     driver = OverGrpc(clock=clock if move_seconds is None else Clock.of(move_seconds))
-    if seat:
-        strategy = load(seat, spec, Path())
-        [hello] = driver.greet([strategy])
-    else:
-        strategy, hello = checks.find_seat(spec, Path(), driver)
+    strategy, hello = checks.find_seat(spec, Path(), driver, seat)
     show_notes([hello])
     rounds = BRIEF_ROUNDS if brief else None
     verdict = checks.check(strategy, settings, driver, brief=rounds, seed=seed, hello=hello)

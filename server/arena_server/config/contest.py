@@ -14,8 +14,9 @@ BRIEF_ROUNDS = 1_000
 """The rounds of a trial's matches, and of `arena check --brief`."""
 
 Count = Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=1_000_000)]
+Replicates = Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)]
 Seconds = Annotated[float, Field(strict=True, gt=0, le=1_000_000)]
-Allowance = Annotated[float, Field(strict=True, ge=0, le=1_000_000)]
+SecondsOrZero = Annotated[float, Field(strict=True, ge=0, le=1_000_000)]
 Megabytes = Annotated[float, Field(strict=True, gt=0, le=256)]
 
 
@@ -70,9 +71,7 @@ class ContestSection(Section):
         | None
     ) = None
     deadline: Annotated[datetime, BeforeValidator(as_moment)] | None = None
-    final_replicates: (
-        Annotated[StrictInt, BeforeValidator(as_whole), Field(ge=1, le=MAX_REPLICATES)] | None
-    ) = None
+    final_replicates: Replicates | None = None
     final_learners: HiddenEntries = []  # noqa: RUF012
     final_adversaries: HiddenEntries = []  # noqa: RUF012
     trial_rounds: Annotated[Count | None, BeforeValidator(_all_or_count)] = BRIEF_ROUNDS
@@ -90,9 +89,9 @@ class LimitsSection(Section):
 
     startup_seconds: Seconds = Clock.startup
     move_seconds: Seconds = Clock.move
-    message_seconds: Allowance = Clock.per_message
-    round_seconds: Allowance = Clock.per_round
-    reserve_seconds: Allowance = Clock.reserve
+    message_seconds: SecondsOrZero = Clock.per_message
+    round_seconds: SecondsOrZero = Clock.per_round
+    reserve_seconds: SecondsOrZero = Clock.reserve
 
     practice_move_seconds: Seconds = 30.0
     room_seconds: Seconds = 600.0

@@ -1,4 +1,4 @@
-"""Keeping workers busy, and deciding what a failed job calls for."""
+"""Giving jobs to free workers, and trying a job again if it fails."""
 
 import os
 from collections import deque
@@ -10,7 +10,7 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from arena_proto.errors import HostError
 from arena_server.model.results import Result
-from arena_server.referee import SharedStreamFault
+from arena_server.referee.sizes import SharedStreamFault
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import WORTH_A_WORKER
 from arena_server.scheduling.workers import Pool, ThisProcess, Workers
@@ -50,14 +50,16 @@ class Scheduler(Generic[W]):
     def __init__(
         self,
         workers: Workers,
-        played: Callable[[int], None] = lambda _: None,
+        progress: Progress | None = None,
+        total: int = 0,
         failed: Callable[[W, Exception], None] = _raise,
     ) -> None:
-        """`played` is told the rounds played so far, from any thread.
+        """`progress` is told how many of `total` rounds have been played, from any thread.
 
         `failed` is told of a job that is given up, and by default ends the run with its error.
         """
-        self._workers, self._played, self._failed = workers, played, failed
+        self._workers, self._failed = workers, failed
+        self._progress, self._total = progress or (lambda *_: None), total
         self._again: deque[_Attempt[W]] = deque()
         self._running: dict[Future[Any], _Attempt[W]] = {}
         self._finished = 0
@@ -92,13 +94,13 @@ class Scheduler(Generic[W]):
                 continue
             if results:
                 self._finished += attempt.job.rounds
-                self._played(self._finished + self._under_way())
+                self._progress(self._finished + self._under_way(), self._total)
                 yield attempt.job, results
 
     def _start(self, attempt: _Attempt[W]) -> None:
         def progress(rounds: int) -> None:
             attempt.rounds = rounds
-            self._played(self._finished + self._under_way(besides=attempt) + attempt.rounds)
+            self._progress(self._finished + self._under_way(besides=attempt) + rounds, self._total)
 
         self._running[self._workers.submit(attempt.job, progress)] = attempt
 
@@ -129,10 +131,7 @@ def play_jobs(
     slight = total < WORTH_A_WORKER / 10 and all(isinstance(j.driver, InProcess) for j in jobs)
     alone = workers == 1 or len(jobs) == 1 or slight
     with closing(ThisProcess() if alone else Pool(workers)) as pool:
-        scheduler = Scheduler[Job](
-            pool, lambda played: progress(played, total) if progress else None
-        )
-        yield from scheduler.run(jobs)
+        yield from Scheduler[Job](pool, progress, total).run(jobs)
 
 
 def cores() -> int:

@@ -9,8 +9,8 @@ from arena_proto.errors import Foul
 from arena_proto.messages import AdversaryStart, Answer, Move, Question, Score, Splits, Turn
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.model.results import Result
-from arena_server.referee import Ask, Referee, Setup
-from arena_server.referee.core import Steps, advance
+from arena_server.referee.core import Ask, Referee, Steps, advance
+from arena_server.referee.setup import Setup
 from arena_server.seating.bot_stream import BotStream
 
 _SLIGHT_ROUNDS = 64
@@ -24,7 +24,7 @@ async def drive(
 ) -> list[Result]:
     """Referee one stream's matches, and tell both bots the score.
 
-    Where matches share a loop, the referee's long steps run `aside`, so that none stalls the rest.
+    If matches share an event loop, long steps go to the executor `aside`, so that none blocks it.
     """
     streams: dict[Seat, BotStream] = {LEARNER: learner}
     async with AsyncExitStack() as running:

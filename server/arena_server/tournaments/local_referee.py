@@ -1,4 +1,4 @@
-"""The learner's seat at a referee in this process, for a caller that keeps the loop to itself."""
+"""A referee in this process, for a caller that plays the learner from a loop of its own."""
 
 from collections.abc import Generator
 from functools import partial
@@ -9,7 +9,8 @@ from arena_proto.errors import InputError
 from arena_proto.messages import Answer, Question, Score
 from arena_proto.needs import Settings
 from arena_proto.rules import ADVERSARY
-from arena_server.referee import Referee, Setup
+from arena_server.referee.core import Referee
+from arena_server.referee.setup import Setup
 from arena_server.seating import in_process
 from arena_server.seating.notes import show_notes
 from arena_server.strategies import Recipe

@@ -1,4 +1,4 @@
-"""Playing what a tournament's store lacks."""
+"""Running a tournament: playing the matches that its store does not have yet."""
 
 import os
 import tempfile
@@ -69,7 +69,7 @@ def tournament(
             None if cluster is None else stack.enter_context(closing(Cluster(cluster, workers)))
         )
 
-        pairings = plan(planner := Planner(driver), described, home, key)
+        pairings = list_pairings(planner := Planner(driver), described, home, key)
         strategies = planner.strategies.values()
         check_apart([strategy for strategy in strategies if driver.confines(strategy)], hidden)
         if kept is None:  # Made only now, so that a mistaken file leaves no store.
@@ -85,17 +85,14 @@ def tournament(
             "arm_names": planner.arm_names,
         }
         if described.seed is None:
-            settings["own_key"] = key  # It outlasts any run with a seed.
+            settings["own_key"] = key  # Kept apart, so that a run with a seed does not lose it.
         kept.set_pairings(pairings, strategies, settings)
 
         workers = remote.count if remote else workers or cores()
         missing = kept.missing(pairings, retry_faults)
         jobs = [planner.job(each) for each in planner.streams(pairings, missing, lanes, workers)]
         if remote:
-            total = sum(job.rounds for job in jobs)
-            played = Scheduler[Job](remote, lambda n: progress(n, total) if progress else None).run(
-                jobs
-            )
+            played = Scheduler[Job](remote, progress, sum(job.rounds for job in jobs)).run(jobs)
         else:
             played = stack.enter_context(closing(play_jobs(jobs, workers, progress)))
         tracebacks = Tracebacks()
@@ -105,7 +102,7 @@ def tournament(
         return kept.record()
 
 
-def plan(planner: Planner, file: TournamentFile, folder: Path, key: str) -> list[Pairing]:
+def list_pairings(planner: Planner, file: TournamentFile, folder: Path, key: str) -> list[Pairing]:
     """Every pairing of `file`, whose paths are relative to `folder`. All bad input shows here."""
     learners = planner.enter(enter_all(LEARNER, file.listed(LEARNER), folder))
     adversaries = planner.enter(enter_all(ADVERSARY, file.listed(ADVERSARY), folder))
@@ -138,7 +135,7 @@ def _key(described: TournamentFile, store: Store | None) -> str:
 
 
 def _wants_sandbox(kind: str | None, described: TournamentFile, store: Store | None) -> bool:
-    """Whether to confine bots. A flag forgotten on a second run must not set them free."""
+    """Whether to confine bots. Once a store has a sandbox, forgetting the flag keeps it."""
     if kind is not None:
         return kind != "none"
     return "sandbox" in described.model_fields_set or bool(store and store.setting("sandbox"))

@@ -24,12 +24,12 @@ from arena_proto.sweeps import count_entries, expand
 from arena_server.config.bot_folders import read_tournament
 from arena_server.config.contest import ContestSection, LimitsSection
 from arena_server.config.file import GameSection, read_toml
+from arena_server.config.sandbox import SandboxSection
 from arena_server.contest.file import read_terms
 from arena_server.contest.terms import Terms
-from arena_server.sandbox import SandboxSection
 from arena_server.scheduling.planner import Planner
 from arena_server.seating import drivers
-from arena_server.tournaments.run import plan
+from arena_server.tournaments.run import list_pairings
 from serving import CONTEST, SEED, learner
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "60")))
@@ -170,7 +170,7 @@ def written(text):
 def test_a_tournament_file_is_planned_or_refused(text):
     with suppress(InputError):
         file = read_tournament(read_toml(written(text)), "t.toml", Path())
-        assert plan(Planner(drivers.InProcess()), file, Path(), SEED)
+        assert list_pairings(Planner(drivers.InProcess()), file, Path(), SEED)
 
 
 @fuzz

@@ -8,6 +8,7 @@ import pytest
 
 from arena_proto.errors import InputError
 from arena_server.contest import enrolment
+from arena_server.grading.exports import people_rows
 from arena_server.store import Store, backup
 from arena_server.store.store import write_settings
 from release.releases import RELEASES, arena, unpack
