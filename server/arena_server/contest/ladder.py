@@ -98,6 +98,7 @@ class Ladder:
                     self._step(stop)
                 except Exception as error:
                     log.error("ladder stalled", **_describe(error))
+                    self._stale = True  # The step may have taken a match from the queue.
                     self._publish(stall=str(error))
                     stop.wait(_STALL_SECONDS)
         finally:
@@ -168,11 +169,7 @@ class Ladder:
 
     def _jobs(self) -> Iterator[Job]:
         while stream := self._queue.take():
-            try:
-                job = self._planner.job(stream)
-            except Exception:
-                self._stale = True  # The store failed, so the next step must queue this again.
-                raise
+            job = self._planner.job(stream)
             self._taken |= dict.fromkeys(_matches(job), time.monotonic())
             yield job
 

@@ -18,7 +18,7 @@ from arena_server.model.escaping import printable
 from arena_server.processes.reaper import reaped
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.job import JobProgress
-from arena_server.scheduling.scheduler import Scheduler
+from arena_server.scheduling.scheduler import NoWorker, Scheduler
 from arena_server.scheduling.workers import Pool
 from arena_server.seating.clock import Clock
 from arena_server.seating.drivers import OverGrpc
@@ -67,7 +67,7 @@ class TrialJob:
 class Trials:
     """Plays trials, oldest first and one at a time for each entrant.
 
-    `stall` says why the host fails at one that the final is waiting for, if it does.
+    `stall` says why the host keeps failing at one, if it does.
     """
 
     def __init__(self, store: Store, terms: Terms, sandbox: Sandbox, pool: Pool) -> None:
@@ -97,9 +97,12 @@ class Trials:
 
     def _give_up(self, job: TrialJob, error: Exception) -> None:
         log.error("trial not played", **_name(job.submission), error=str(error))
-        if job.submission.trial == "unplayed":  # The final is waiting for it.
+        # A trial that never began stays pending, and the final waits for one that is unplayed.
+        if isinstance(error, NoWorker) or job.submission.trial == "unplayed":
             self._postponed.add(job.submission, f"{job.name} fails: {error}")
-        self._record(job, "unplayed", _UNPLAYED)
+            self._busy.remove(job.submission.entrant)
+        else:
+            self._record(job, "unplayed", _UNPLAYED)
 
     def _record(self, job: TrialJob, trial: TrialState, text: str) -> TrialState:
         self._busy.remove(job.submission.entrant)

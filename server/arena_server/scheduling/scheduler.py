@@ -22,6 +22,10 @@ Progress: TypeAlias = Callable[[int, int], None]
 TRIES = 3
 
 
+class NoWorker(HostError):
+    """A job was not even begun."""
+
+
 class Work(Protocol):
     """A job, or a contest's trial."""
 
@@ -78,8 +82,8 @@ class Scheduler(Generic[W]):
                 break
             try:
                 self._start(attempt)
-            except Exception as error:  # As when no process can be started for a worker.
-                self._failed(attempt.job, error)
+            except Exception as error:
+                self._failed(attempt.job, NoWorker(f"cannot start {attempt.job.name}: {error}"))
                 break
         return bool(self._running)
 
@@ -114,9 +118,9 @@ class Scheduler(Generic[W]):
         except SharedStreamFault as fault:
             assert isinstance(job, Job)
             self._again += map(_Attempt, job.divided(-(-len(job.replicates) // fault.fit)))
-        except (BrokenExecutor, HostError) as error:
+        except (BrokenExecutor, HostError, OSError) as error:
             if attempt.number == TRIES:
-                if isinstance(error, HostError):
+                if not isinstance(error, BrokenExecutor):
                     raise
                 raise HostError(f"a worker died {TRIES} times while playing {job.name}") from error
             self._again.append(_Attempt(job, attempt.number + 1))

@@ -45,7 +45,7 @@ def check_writing(folder: Path) -> str:
     return f"the store in {folder.absolute()} opens, and can be written"
 
 
-def check_room(folder: Path) -> str:
+def check_space(folder: Path) -> str:
     free = shutil.disk_usage(_nearest(folder)).free
     if free < ROOM_BYTES:
         raise HostError(f"only {free // 2**20:,} MiB are free; make room for 1 GiB or more")

@@ -90,9 +90,9 @@ def test_loads_that_fail_cost_no_submission_and_have_a_limit_of_their_own(taking
 
 def test_an_entrant_loads_one_at_a_time_in_order_and_the_server_two(taking, gate, threads):
     def begin(*arguments):
-        waiting = sum(map(len, taking._lines.values()))
+        waiting = sum(map(len, taking._waiting.values()))
         sent = threads.submit(send, taking, *arguments)
-        wait_until(lambda: sum(map(len, taking._lines.values())) > waiting)
+        wait_until(lambda: sum(map(len, taking._waiting.values())) > waiting)
         return sent
 
     gate.open.clear()

@@ -14,6 +14,7 @@ from arena_proto.messages import Fault
 from arena_server.config.sandbox import SandboxSection
 from arena_server.contest import closing, entrants, ladder, postponed, submissions
 from arena_server.contest.phases import move_on, phase_of, stall_of
+from arena_server.contest.trials import TrialJob
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.workers import ThisProcess
 from arena_server.seating.drivers import InProcess
@@ -105,6 +106,26 @@ def test_a_trial_that_the_host_fails_at_is_no_failure_of_the_bot(playing, send, 
     send(0)
     with playing():
         assert wait_until(lambda: submissions.listed(store, trial="unplayed"))
+
+
+@pytest.mark.parametrize(
+    ("where", "times"), [((ThisProcess, "submit"), 8), ((TrialJob, "run"), 2)], ids=["start", "run"]
+)
+def test_a_trial_outlasts_a_passing_failure_of_the_host(
+    playing, send, store, monkeypatch, where, times
+):
+    real, failures = getattr(*where), [OSError("Too many open files")] * times
+
+    def failing_at_first(*arguments):
+        if failures:
+            raise failures.pop()
+        return real(*arguments)
+
+    monkeypatch.setattr(*where, failing_at_first)
+    send(0)
+    with playing():
+        wait_until(lambda: not submissions.listed(store, trial="pending"))
+    assert [each.trial for each in submissions.listed(store)] == ["passed"]
 
 
 def test_with_no_sandbox_an_entry_from_before_waits_and_is_never_run(playing, send, store):
