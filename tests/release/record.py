@@ -54,6 +54,7 @@ def _record() -> Path:
     (out / "code.sha256").write_text(code_digest() + "\n")
     stores.write_tournament(kept)
     stores.write_contest(kept)
+    stores.write_closed_contest(kept)
     shutil.copytree(kept, later)
     _keep_exports(later, kept / "exported")
     stores.play_tournament_on(later)
@@ -71,7 +72,7 @@ def _record() -> Path:
 
 def _keep_exports(source: Path, folder: Path) -> None:
     folder.mkdir()
-    for store in ("tournament", "contest"):
+    for store in ("tournament", "contest", "closed"):
         for name, text in stores.exports(source / store).items():
             (folder / f"{store}-{name}.csv").write_text(text, encoding="utf-8")
 

@@ -59,6 +59,19 @@ def write_contest(folder: Path) -> None:
         site.process.kill()
 
 
+def write_closed_contest(folder: Path) -> None:
+    """A contest that has ended. Ada has an entry in each seat, and Zoë's was withdrawn."""
+    store, bots = folder / "closed", folder / "bots"
+    tokens = {
+        name: arena("invite", name, "--store", store).strip() for name in ("ada", "bob", "Zoë")
+    }
+    with _serving(store, folder / "contest.toml") as site:
+        for name, bot in [("ada", "ada"), ("ada", "bob"), ("bob", "ada"), ("Zoë", "ada")]:
+            site.submit(tokens[name], bots / f"{bot}.py")
+        arena("revoke", "Zoë", "--withdraw", "--store", store)
+        arena("close", "--store", store, "--yes")
+
+
 def play_contest_on(folder: Path) -> Interface:
     """Serve the contest to its end, and return the facts of its web routes on the way."""
     store, tokens = folder / "contest", json.loads((folder / "tokens.json").read_text())

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import arena_server
+from arena_server.contest.opening import open_contest
 from release import stores
 from release.interface import breaks
 from release.releases import HERE, RELEASES, arena, rows, unpack
@@ -45,12 +46,27 @@ def assert_exports(folder, store, recorded, tolerance, ignored=()):
                 assert numbers(now[column]) == same, (name, column, was)
 
 
-@pytest.mark.parametrize("store", ["tournament", "contest"])
+@pytest.mark.parametrize("store", ["tournament", "contest", "closed"])
 def test_it_exports_the_releases_columns_and_values(folder, store):
     assert_exports(folder, store, "exported", 1e-12)
     assert len(arena_server.frame(folder / store)) == len(
         released(folder, f"exported/{store}-matches")
     )
+
+
+def test_a_closed_contest_keeps_its_standings_when_it_is_served_and_ruled_on(folder):
+    store = folder / "closed"
+    with open_contest(None, store, "none", workers=1):
+        pass
+    for words in (["disqualify", "ada"], ["disqualify", "ada", "--undo"], ["close"]):
+        arena(*words, "--store", store)
+    assert_exports(folder, "closed", "exported", 1e-12)
+    grades = rows(arena("export", store, "--grades"))
+    assert [(row["id"], row["status"]) for row in grades] == [
+        ("ada", "graded"),
+        ("bob", "graded"),
+        ("Zoë", "withdrawn"),
+    ]
 
 
 def test_it_reports_every_entry_and_fault(folder):

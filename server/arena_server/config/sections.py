@@ -51,6 +51,8 @@ class Section(BaseModel):
             inside = any(isinstance(field.default, cls) for field in outer.model_fields.values())
             if inside and key in outer.keys_allowed():
                 return "it belongs at the top of the file, above every [section]"
+            if inside and (way_out := outer._way_out(key)).startswith("it belongs"):
+                return way_out
         return suggest(key, cls.keys_allowed())
 
 

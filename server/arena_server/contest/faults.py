@@ -22,7 +22,7 @@ _STAGES: dict[Stage, Phase] = {"final": "closed", "ladder": "open"}
 
 @dataclass(frozen=True, kw_only=True)
 class RankedFault:
-    """The first of `count` faults with one opponent and one traceback, which is in `details`."""
+    """The first of `count` faults with one opponent and one reason. `details` is its traceback."""
 
     seat: Seat
     stage: Stage
@@ -47,7 +47,7 @@ def ranked_faults(store: Store, terms: Terms, entrant: str) -> list[RankedFault]
             seats = own_seats(pairing, entrant)
             for result, fault in ((r, f) for r in results for f in r.faults if f.seat in seats):
                 opponent = pairing.adversary if fault.seat == LEARNER else pairing.learner
-                alike = stage, fault.seat, opponent.label, fault.kind, fault.details or fault.reason
+                alike = stage, fault.seat, opponent.label, fault.kind, fault.reason
                 first = found.get(alike) or RankedFault(
                     seat=fault.seat,
                     stage=stage,

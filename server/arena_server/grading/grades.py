@@ -12,6 +12,7 @@ from arena_server.model.pairings import Entry
 from arena_server.report.export import CsvRow
 from arena_server.standings import Standing, Standings
 from arena_server.standings.bootstrap import ROUNDING
+from arena_server.standings.difference import difference
 from arena_server.store import Store
 
 _SCORES = ("id", "name", "entrant", "status", "score", "low", "high", "adversary_score")
@@ -92,8 +93,8 @@ def _passing(table: Standings, learner: Standing | None, mark: Standing | None) 
         return {"passed": False}
     if mark is None or mark.provisional or None in (mark.score, learner.score):
         return {}  # The mark is hidden until the final, or has matches still to play.
-    difference, interval = table.difference(learner, mark)
-    values = difference, *(interval or (None, None)), difference <= ROUNDING
+    gap, interval = difference(table, learner.entry.label, mark.entry.label)
+    values = gap, *(interval or (None, None)), gap <= ROUNDING
     return dict(zip(_PASSING, values, strict=True))
 
 

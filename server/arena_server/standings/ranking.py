@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Standing:
 class Standings:
     """Both seats at one `point` of the sweep, best first and the unranked last.
 
-    `draws` holds the bootstrap's draws of each learner's score, by its label.
+    With `house_only`, every entry is scored on its matches with the house alone.
     """
 
     point: Mapping[str, Scalar]
@@ -50,17 +50,6 @@ class Standings:
     adversaries: tuple[Standing, ...]
     matrix: Matrix
     house_only: bool
-    draws: Mapping[str, Floats] = field(repr=False, compare=False)
-
-    def difference(self, one: Standing, other: Standing) -> tuple[float, Interval | None]:
-        """One ranked learner's score less another's, with the interval of paired replicates."""
-        assert one.score is not None and other.score is not None
-        gap = one.score - other.score
-        if not (one.interval and other.interval):
-            return gap, None
-        drawn = self.draws[one.entry.label] - self.draws[other.entry.label]
-        low, high = np.quantile(drawn, [TAIL, 1 - TAIL]).tolist()
-        return gap, Interval(min(low, gap), max(high, gap))
 
     @property
     def seats(self) -> dict[Seat, tuple[Standing, ...]]:
@@ -124,11 +113,11 @@ def _standings(point: Mapping[str, Scalar], matrix: Matrix, house_only: bool) ->
 
     met = (matches > 0) & ~void
     forced = np.where(at_fault[ADVERSARY], np.minimum(regrets, 0), regrets)
-    ranked, draws = _rank(learner_places, adversaries, sample(regrets), table, met & columns, 1)
-    forcing, _ = _rank(adversary_places, learners, sample(-forced), table.T, met.T & rows, -1)
+    ranked = _rank(learner_places, adversaries, sample(regrets), table, met & columns, 1)
+    forcing = _rank(adversary_places, learners, sample(-forced), table.T, met.T & rows, -1)
     decided = Counter(place.against.label for place in ranked if place.against)
     forcing = tuple(replace(place, decides=decided[place.entry.label]) for place in forcing)
-    return Standings(point, ranked, forcing, matrix, house_only, draws)
+    return Standings(point, ranked, forcing, matrix, house_only)
 
 
 def _unranked(
@@ -150,13 +139,13 @@ def _rank(
     table: Ints,
     counted: Bools,
     sign: int,
-) -> tuple[tuple[Standing, ...], dict[str, Floats]]:
-    """Order one seat by its largest mean cost, which is `sign` times regret, and give its draws."""
+) -> tuple[Standing, ...]:
+    """Order one seat by its largest mean cost, which is `sign` times regret."""
     has_score = counted.sum(axis=1) > 0
     unranked = [place for place, scored in zip(places, has_score, strict=True) if not scored]
     rows = np.flatnonzero(has_score)
     if not rows.size:
-        return tuple(unranked), {}
+        return tuple(unranked)
     table, counted = table[rows], counted[rows]
     worst = costs.maxima(table, counted)
     mean = costs.mean[table].mean(axis=1, where=counted)
@@ -181,8 +170,7 @@ def _rank(
         )
         for i, rank in ranks.items()
     ]
-    draws = {places[row].entry.label: worst.draws[i] for i, row in enumerate(rows.tolist())}
-    return (*ranked, *unranked), draws
+    return (*ranked, *unranked)
 
 
 def _ranks(costs: Floats, draws: Floats) -> dict[int, int]:

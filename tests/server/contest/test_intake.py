@@ -128,6 +128,7 @@ def test_an_upload_that_is_loading_at_the_close_is_kept_and_the_final_waits_for_
 
 
 def test_a_worker_ends_a_load_at_the_start_up_limit_and_goes_on_to_read_zips(store, terms):
+    enrolment.invite(store, "ada")
     code = "import time\ntime.sleep(600)"
     clock = LimitsSection(startup_seconds=1.0).clock
     taking = Intake(store, terms, OverGrpc(Sandbox("none", SandboxSection()), clock))

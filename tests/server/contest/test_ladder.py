@@ -1,9 +1,10 @@
 """The ladder's decisions, on matches played in its own thread."""
 
+import sys
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -22,6 +23,7 @@ from arena_server.contest import (
 )
 from arena_server.contest.phases import move_on, phase_of, stall_of
 from arena_server.contest.trials import TrialJob
+from arena_server.model.refusals import NotNow
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.workers import ThisProcess
 from arena_server.seating.drivers import InProcess
@@ -168,6 +170,7 @@ def test_close_says_why_a_server_with_no_sandbox_cannot_finish(
             closing.close(store, 1, lambda *_: None)
     assert stall_of(store)
     monkeypatch.setattr(closing, "_play_out", lambda *_: move_on(store, phase_of(store), "closed"))
+    monkeypatch.setattr(closing, "complete_final", lambda *_: None)
     closing.close(store, 1, lambda *_: None)
     assert stall_of(store) is None
 
@@ -186,6 +189,51 @@ def test_the_final_waits_for_a_version_whose_trial_the_host_failed_at(
         outcomes.append(("passed", ""))
         wait_until(lambda: phase_of(store) == "closed")
     assert last.strategy in [each.pairing.learner.strategy for each in store.record().played]
+
+
+@pytest.mark.parametrize("ending", ["time", "reveal", "undo", "disqualify"])
+def test_the_final_waits_for_an_extension_while_the_ladder_goes_on(
+    playing, send, store, terms, ending, monkeypatch
+):
+    monkeypatch.setattr(closing, "_POLL_SECONDS", 0.02)
+    enrolment.invite(store, "bob")
+    until = datetime.now(UTC) + timedelta(hours=1)
+    rulings.extend(store, "ada", until)
+    with store.held(), playing(deadline=datetime.now(UTC)) as running:
+        wait_until(lambda: phase_of(store) == "closing")
+        assert closing.close(store, 1, lambda *_: None) == until
+        with pytest.raises(NotNow, match="closed to submissions"):
+            submissions.admit(store, terms, "bob", [], datetime.now(UTC))
+        late = send(0)
+        wait_until(lambda: running.backlog.played == 4)
+        assert phase_of(store) == "closing"
+        {
+            "time": lambda: rulings.extend(store, "ada", datetime.now(UTC) + timedelta(seconds=1)),
+            "reveal": lambda: closing.close(store, 1, lambda *_: None, reveal=True),
+            "undo": lambda: rulings.extend(store, "ada", None),
+            "disqualify": lambda: rulings.disqualify(store, "ada"),
+        }[ending]()
+        wait_until(lambda: phase_of(store) == "closed")
+    final = {each.pairing.learner.strategy: each for each in store.record().played}
+    assert (late.strategy in final) == (ending != "disqualify")
+    assert {(each.seed, len(each.matches)) for each in final.values()} == {(terms.final_key, 3)}
+
+
+def test_an_extension_given_as_the_final_is_about_to_begin_holds_it_back(
+    playing, send, store, monkeypatch
+):
+    awaiting, steps = submissions.awaiting_trial, []
+
+    def at_the_last_moment(store):
+        if sys._getframe(1).f_code.co_name == "_phase" and not steps:
+            steps.append(rulings.extend(store, "ada", datetime.now(UTC) + timedelta(hours=1)))
+        return awaiting(store)
+
+    monkeypatch.setattr(submissions, "awaiting_trial", at_the_last_moment)
+    move_on(store, "open", "closing")
+    with playing() as running:
+        wait_until(lambda: running.backlog.played >= 2)
+    assert (steps, phase_of(store)) == (["ada"], "closing")
 
 
 def test_a_withdrawn_entry_leaves_the_standings_and_no_late_verdict_brings_it_back(

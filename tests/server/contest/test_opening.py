@@ -1,5 +1,7 @@
 """The contest's file, and what a store will and will not be used for."""
 
+import hashlib
+import hmac
 from datetime import UTC, datetime
 
 import pytest
@@ -19,6 +21,10 @@ from arena_server.strategies import from_files
 from serving import CONTEST, SEED, learner
 
 PLAY = {"learners": ["fixed"], "adversaries": ["bernoulli"], "horizon": 5, "in_process": True}
+HIDDEN = """
+[contest]
+final_adversaries = [{ spec = "feint(gap=0.25)", label = "surprise" }]
+"""
 
 
 @pytest.fixture
@@ -51,6 +57,17 @@ def practice(terms):
         (CONTEST + "[contest]\npairings = 'hose'", "'all' or 'house'"),
         (CONTEST + "[contest]\npractice = ['coins', 'coins']", "twice"),
         (CONTEST + "[contest]\npractice = ['bernouli']", 'did you mean "bernoulli"'),
+        (CONTEST + "[contest]\ntrial_rounds = 'whole'", 'nor "all"'),
+        (CONTEST + "[contest]\njoin_code = ' '", "1 to 200 printable"),
+        (CONTEST + "[contest]\ninstructions = 'absent.md'", "cannot read .*absent.md"),
+        (CONTEST + "[contest]\npass = 'patient'", r"belongs under \[grading\]"),
+        (CONTEST + "[grading]\npass = 'pateint'", 'did you mean "patient"'),
+        (CONTEST + "[grading]\npass = 'coins'", "is no house learner"),
+        (CONTEST + "[grading]\npass_mark = 'patient'", 'unknown key "pass_mark"'),
+        (CONTEST + HIDDEN + "practice = ['surprise']", "take it out of practice"),
+        (CONTEST + HIDDEN + "practice = ['feint(gap=0.25)']", "would not be hidden"),
+        (CONTEST + HIDDEN.replace("surprise", "coins"), 'are called "coins"'),
+        (CONTEST + HIDDEN.replace("0.25", "0.25, delay=lag(5)"), "needs span to be at least 6"),
         (CONTEST + "[limits]\nupload_mib = 1", 'did you mean "upload_mb"'),
         (CONTEST + "[limits]\nmove_seconds = 0", "greater than 0"),
     ],
@@ -131,7 +148,20 @@ def test_a_bots_python_that_has_gone_is_the_hosts_failure_and_fails_no_trial(ter
     sandbox = Sandbox("bubblewrap", SandboxSection(python=str(tmp_path / "gone")))
     strategy = from_files("learner", {"bot.py": learner().encode()})
     with pytest.raises(HostError, match="no such program"):
-        TrialJob(None, strategy, Settings(), sandbox, terms.limits.clock).run(None)
+        TrialJob(None, strategy, Settings(), sandbox, terms.limits.clock, 10).run(None)
+
+
+def test_the_hash_of_the_hidden_entries_can_be_checked_with_the_key_and_they_cannot_change(file):
+    terms, _ = read_terms(file(CONTEST + HIDDEN), None)
+    [entry] = terms.hidden_entries
+    line = f"adversary\tsurprise\tfeint(gap=0.25)\t{entry.strategy}\n"
+    assert terms.final_hash == hmac.new(SEED.encode(), line.encode(), "sha256").hexdigest()
+    assert terms.key_hash == hashlib.sha256(SEED.encode()).hexdigest()
+    assert practice(terms) == {"learner": ["patient"], "adversary": ["coins"]}
+    assert read_terms(file(CONTEST + HIDDEN + "final_replicates = 9"), terms)[0].hidden_entries
+    for changed in ("", HIDDEN.replace("0.25", "0.2")):
+        with pytest.raises(InputError, match="their hash is public"):
+            read_terms(file(CONTEST + changed), terms)
 
 
 def test_a_mistyped_address_or_certificate_is_named(tmp_path):

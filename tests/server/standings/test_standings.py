@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from arena_server.standings import standings
+from arena_server.standings import standings, text
+from arena_server.standings.difference import difference
 from records import entry, faulted, played, record, result, void
 
 
@@ -93,6 +95,69 @@ def test_entries_of_one_entrant_are_ranked_without_meeting_and_the_house_is_show
     assert [(p.score, p.house) for p in table.adversaries] == [(40, 40), (-5, 3)]
     assert table.matrix.cell("ada", "trap") is None
     assert table.matrix.cell("exp3", "trap").mean == 40
+
+
+def test_against_the_house_alone_the_house_too_is_scored_on_the_house():
+    ada, trap = entry("ada", entrant="Ada"), entry("trap", entrant="Bob")
+    series = played(ada, "coins", [-5]), played("exp3", "coins", [3]), played("exp3", trap, [40])
+    [table] = standings(replace(record(*series), house_only=True))
+    assert [(p.entry.label, p.score, p.matches) for p in table.learners] == [
+        ("ada", -5, 1),
+        ("exp3", 3, 1),
+    ]
+    assert [(p.entry.label, p.score, p.decides) for p in table.adversaries] == [
+        ("trap", 40, 0),
+        ("coins", 3, 2),
+    ]
+
+
+def test_an_adversary_decides_the_scores_of_those_for_whom_it_is_the_worst():
+    regrets = {"a": [9, 1, 0], "b": [7, 2, 0], "c": [1, 5, 0]}
+    pairs = [(one, x, r) for one in regrets for x, r in zip("xyz", regrets[one], strict=True)]
+    table = only(*(played(learner, adversary, [r]) for learner, adversary, r in pairs))
+    assert {p.entry.label: p.decides for p in table.adversaries} == {"x": 2, "y": 1, "z": 0}
+    assert {p.decides for p in table.learners} == {None}
+
+
+@pytest.mark.parametrize("replicates", [5, 40])
+def test_a_difference_against_one_adversary_has_the_interval_of_a_paired_t_test(replicates):
+    rng = np.random.default_rng(2)
+    shared = rng.normal(100, 50, replicates)
+    a, b = (shared + rng.normal(mean, 5, replicates) for mean in (0, 30))
+    table = only(played("a", "x", a), played("b", "x", b))
+    gap, interval = difference(table, "a", "b")
+    low, high = stats.ttest_rel(a, b).confidence_interval()
+    assert gap == pytest.approx(np.mean(a - b))
+    assert interval == pytest.approx((low, high), abs=0.06 * (high - low))
+
+
+@pytest.mark.parametrize("marks", [(10, 25, 5), (25, 25, 25)])
+@pytest.mark.parametrize("means", [(30, 0, 0), (30, 28, 20), (30, 30, 30)])
+def test_the_interval_of_a_difference_of_worst_cases_covers_the_truth(means, marks):
+    rng, covered = np.random.default_rng(3), 0
+    for _ in range(100):
+        shared = rng.normal(0, 10, (3, 16))
+        series = [
+            played(learner, x, mean + luck + rng.normal(0, 10, 16))
+            for learner, row in (("a", means), ("mark", marks))
+            for x, mean, luck in zip("xyz", row, shared, strict=True)
+        ]
+        gap, (low, high) = difference(only(*series), "a", "mark")
+        assert low < gap < high
+        covered += low <= 30 - max(marks) <= high
+    assert covered >= 92
+
+
+@pytest.mark.parametrize(("replicates", "warned"), [(3, True), (300, False)])
+def test_the_host_is_warned_when_most_of_the_field_shares_first_place(replicates, warned):
+    rng = np.random.default_rng(4)
+    table = only(*(played(str(n), "x", rng.normal(4 * n, 30, replicates)) for n in range(8)))
+    assert bool(text.too_few_replicates(table)) == warned
+
+
+def test_copies_that_share_first_place_call_for_no_more_replicates():
+    table = only(*(played(str(n), "x", [1, 5, 9]) for n in range(8)))
+    assert text.too_few_replicates(table) is None
 
 
 @pytest.mark.parametrize("replicates", [5, 40, 3000])

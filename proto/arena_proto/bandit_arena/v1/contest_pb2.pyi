@@ -335,7 +335,7 @@ Global___GetFaultsResponse: _TypeAlias = GetFaultsResponse  # noqa: Y015
 
 @_typing.final
 class RankedFault(_message.Message):
-    """The first of some faults that have one opponent and one traceback."""
+    """The first of some faults that have one opponent and one reason."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
