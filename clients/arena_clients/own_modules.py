@@ -5,10 +5,12 @@ import pkgutil
 import sys
 import sysconfig
 from collections.abc import Collection
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
-_BOT_FILES = "arena_clients.user_files."
+BOT_PREFIX = "arena_bot_"
 _ARENA = ("arena_proto", "arena_clients", "arena_adversaries", "arena_server")
 
 
@@ -69,7 +71,7 @@ class OwnModules:
         self._hidden |= {
             name: module
             for name, module in list(sys.modules.items())
-            if name in self._own or name.partition(".")[0] in tops or name.startswith(_BOT_FILES)
+            if name in self._own or name.partition(".")[0] in tops or name.startswith(BOT_PREFIX)
         }
         self._shared = sys.modules.keys() - self._hidden.keys()
 
@@ -78,14 +80,32 @@ class OwnModules:
         self._own = {
             name: sys.modules[name]
             for name in sys.modules.keys() - self._shared
-            if name in self._own or name.startswith(_BOT_FILES) or found_in(name, folders)
+            if name in self._own or name.startswith(BOT_PREFIX) or found_in(name, folders)
         }
         self._shared = sys.modules.keys() - self._own.keys()
 
 
+class _BotFolder(str):
+    """An entry of `sys.path` in which `mine.py` can be imported as `arena_bot_mine`.
+
+    `multiprocessing` pickles `sys.path` for a new process, which so imports this finder too.
+    """
+
+    @staticmethod
+    def find_spec(name: str, path: object, target: object = None) -> ModuleSpec | None:
+        for folder in sys.path if name.startswith(BOT_PREFIX) else []:
+            file = Path(folder, f"{name.removeprefix(BOT_PREFIX)}.py")
+            if isinstance(folder, _BotFolder) and file.is_file():
+                return spec_from_file_location(name, file)
+        return None
+
+
+sys.meta_path.append(_BotFolder())
+
+
 def add_folder(folder: Path) -> None:
     """Let the bot that is being built import from `folder`, before any other."""
-    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+    sys.path[:] = [_BotFolder(folder), *(entry for entry in sys.path if entry != str(folder))]
     importlib.invalidate_caches()
     if OwnModules.inside:
         OwnModules.inside.add(str(folder))

@@ -7,12 +7,8 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from arena_clients.own_modules import add_folder, found_in
+from arena_clients.own_modules import BOT_PREFIX, add_folder, found_in
 from arena_proto.errors import InputError, suggest
-
-# A bot's file is loaded as a module of this one. A process that the bot starts with
-# `multiprocessing` is given `sys.path`, and so can import the file under the same name.
-__path__ = sys.path
 
 
 def load_class(path: Path, name: str | None, bases: tuple[type, ...], noun: str) -> type:
@@ -53,7 +49,7 @@ def _import(path: Path) -> ModuleType:
     for name in [name for name, module in _neighbours.items() if sys.modules.get(name) is module]:
         del sys.modules[name]
     _neighbours.clear()
-    name = f"{__name__}.{path.stem}"
+    name = BOT_PREFIX + path.stem
     loader = SourceFileLoader(name, str(path))
     spec = importlib.util.spec_from_loader(name, loader)
     assert spec is not None

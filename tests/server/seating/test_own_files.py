@@ -1,6 +1,7 @@
 """The modules and files that lie beside a bot, and the classes that a caller passes."""
 
 import importlib
+import subprocess
 import sys
 from functools import partial
 
@@ -9,7 +10,6 @@ import pytest
 import arena_server
 from arena_adversaries import Adversary, Delay
 from arena_clients.gymnasium import ArenaEnv
-from commands import arena
 
 ARM_0_IS_FREE = "bernoulli(means=[0, 1])"
 
@@ -95,16 +95,36 @@ def test_a_file_opened_from_the_wrong_folder_gets_advice_that_works(tmp_path):
     assert loss(learner) == 10
 
 
-def test_a_bot_can_spawn_a_pool_that_runs_its_own_function(tmp_path):
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "if __package__: from .settings import ARM\nelse: from settings import ARM",
+        "try: from .settings import ARM\nexcept ImportError: from settings import ARM",
+    ],
+)
+def test_a_bot_is_in_no_package_so_it_cannot_reach_its_callers_modules(tmp_path, statement):
+    (tmp_path / "settings.py").write_text("ARM = 1")
+    learner = bot(tmp_path / "bot", statement + LEARNER.format(""), 0)
+    script = f"""import arena_server
+series = arena_server.play({str(learner)!r}, {ARM_0_IS_FREE!r}, horizon=10, in_process=True)
+print(series.matches[0].loss)"""
+    assert float(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)) == 0
+
+
+def test_a_bot_loads_a_pickle_that_it_made_under_the_release(tmp_path):
+    load = r"import pickle; ARM = pickle.loads(b'carena_bot_bot\nModel\n.').arm"
+    (tmp_path / "bot.py").write_text("class Model: arm = 0\n" + LEARNER.format(load))
+    assert loss(tmp_path / "bot.py") == 0
+
+
+@pytest.mark.parametrize("in_process", [False, True])
+def test_a_bot_can_spawn_a_pool_that_runs_its_own_function(tmp_path, in_process):
     pool = """
         import multiprocessing
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             ARM = pool.apply_async(best).get(60)"""
-    (tmp_path / "bot.py").write_text("def best(): return 1\n" + LEARNER.format(pool))
-    words = "--learner", "bot.py", "--adversary", ARM_0_IS_FREE, "--horizon", 1, "--json"
-    done = arena("play", *words, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    assert '"loss": 1.0' in done.stdout
+    source = "import settings\ndef best(): return settings.ARM\n" + LEARNER.format(pool)
+    assert loss(bot(tmp_path / "bot", source, 1), horizon=1, in_process=in_process) == 1
 
 
 class Ones(Adversary):
