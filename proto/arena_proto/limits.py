@@ -22,6 +22,9 @@ SOLVER_SPARE_NUMBERS = 2**26
 MAX_SPOOL_BYTES = 16 * 2**30
 """One match's baseline, at 8 bytes a number: 10^9 rounds at 2 arms, or 2·10^6 at 1,000."""
 
+MAX_BASELINE_BYTES = 2 * MAX_SPOOL_BYTES
+"""The bytes that one match's baseline and its scripted shares really take, together."""
+
 STREAM_SPOOL_BYTES = 2 * 2**30
 """All the temporary disk of a stream of several lanes."""
 

@@ -59,7 +59,7 @@ class KeptBaseline:
         self._rows.append(block.rows)
         self._shares.append(block.shares or UNDELAYED)
         if size := self._shares.earlier.size:
-            sizes.check_shares(self._setup, self.plan, size, rounds.stop)
+            sizes.check_shares(self._setup, self.plan, size, self._rows.size, rounds.stop)
 
     def read(self, start: int, cut: int) -> tuple[range, Rows]:
         """The rounds from `start` to `cut` or the block's end, with their rows and the next."""

@@ -43,8 +43,8 @@ def block_rounds(setup: Setup, plan: Plan) -> int:
     return min(fit, setup.longest_block or fit)
 
 
-def check_shares(setup: Setup, plan: Plan, size: int, rounds: int) -> None:
-    """Make sure that there is room for shares that took `size` bytes in their first `rounds`.
+def check_shares(setup: Setup, plan: Plan, size: int, rows: int, rounds: int) -> None:
+    """Check the `size` of the shares and that of the `rows`, in bytes, after the first `rounds`.
 
     They must fit at that rate, so that too many are refused before they have filled the disk.
     """
@@ -53,13 +53,13 @@ def check_shares(setup: Setup, plan: Plan, size: int, rounds: int) -> None:
         each = math.ceil(size * rules.horizon / rounds / setup.lanes)
         _check_lanes(setup, _lanes_that_fit(rules, plan, each))
         return
-    room = limits.MAX_SPOOL_BYTES - _row_bytes(rules, plan)
-    if size > min(room, room * rounds // rules.horizon + limits.SHARES_LEAD_BYTES):
+    room = limits.MAX_BASELINE_BYTES
+    if rows + size > min(room, room * rounds // rules.horizon + limits.SHARES_LEAD_BYTES):
         raise _refusal(
             setup,
             f"sent {size / 2**20:,.0f} MiB of shares by round {rounds:,}, a rate that takes its "
-            f"baseline past {_limit()}; use fewer parts or rounds, or the same shares in every "
-            "round",
+            f"baseline past the spool's limit of {room // 2**30} GiB with shares; use fewer parts "
+            "or rounds, or the same shares in every round",
         )
 
 
@@ -86,7 +86,8 @@ def _excess(rules: Rules, plan: Plan) -> str | None:
     if (size := _row_bytes(rules, plan)) > limits.MAX_SPOOL_BYTES:
         return (
             f"planned rows of {width:,} numbers, which over {rules.horizon:,} rounds take "
-            f"{size / 2**30:,.1f} GiB, past {_limit()}; lower the horizon to "
+            f"{size / 2**30:,.1f} GiB, past the spool's limit of "
+            f"{limits.MAX_SPOOL_BYTES // 2**30} GiB; lower the horizon to "
             f"{limits.MAX_SPOOL_BYTES // (8 * width):,}"
         )
     return None
@@ -114,7 +115,3 @@ def _disk_bytes(rules: Rules, plan: Plan) -> int:
     form = plan.form
     kept = (form.norms + form.maxima * form.pieces) * (rules.dimension + 1) + form.maxima
     return _row_bytes(rules, plan) + 2 * 8 * kept * rules.horizon
-
-
-def _limit() -> str:
-    return f"the spool's limit of {limits.MAX_SPOOL_BYTES // 2**30} GiB"

@@ -196,6 +196,19 @@ def test_shares_that_would_pass_the_limit_are_refused_before_they_fill_the_disk(
         play("fixed", scripted(changing), in_process=True, replicates=1, **rules)
 
 
+@pytest.mark.parametrize("losses", ["bernoulli", "multiscale"])
+def test_the_longest_match_has_room_for_a_random_lag(monkeypatch, losses):
+    monkeypatch.setattr(limits, "SHARES_LEAD_BYTES", 0)
+
+    class Short(Meter):
+        def pause(self):
+            if self.disk > 8 * 2**20:
+                raise Stopped("several blocks were accepted")
+
+    with pytest.raises(Stopped, match="accepted"):
+        rounds_of("fixed", f"{losses}(delay=random_lag)", arms=2, horizon=10**9, resources=Short())
+
+
 def test_shares_that_change_are_played_as_they_were_sent():
     played = rounds_of("fixed", scripted(changing), arms=2, span=1000, horizon=400)
     assert played.observed[0].tolist() == [0.5, 0] * 200
