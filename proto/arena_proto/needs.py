@@ -23,7 +23,10 @@ class Range:
 
     def __post_init__(self) -> None:
         for name, given in asdict(self).items():
-            value = None if given is None else as_whole(given)
+            value = as_whole(given)
+            if isinstance(value, int | float) and name != "usual":
+                # An end that excludes nothing, such as infinity, is no bound.
+                value = None if (value < 0 if name == "least" else value >= 2**64) else value
             if value is not None and not (type(value) is int and 0 <= value < 2**64):
                 raise InputError(f"a Range's {name} must be a whole number from 0, not {given!r}")
             object.__setattr__(self, name, value)

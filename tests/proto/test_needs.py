@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from arena_proto.errors import InputError
@@ -7,6 +9,14 @@ from arena_proto.rules import Rules
 
 def test_rules_left_out_take_their_defaults():
     assert Settings().resolve(Needs(), "it") == Rules(arms=4, horizon=10_000, span=2, memory=1)
+
+
+@pytest.mark.parametrize("far", [math.inf, 1e30, 2**64])
+def test_an_end_that_excludes_nothing_is_no_bound(far):
+    assert (Range(1, far), Range(-far, 5)) == (Range(least=1), Range(most=5))
+    for impossible in ({"least": far}, {"most": -far}):
+        with pytest.raises(InputError, match="must be a whole number"):
+            Range(**impossible)
 
 
 def test_rules_left_out_come_from_the_adversary_where_it_fixes_them():
