@@ -39,12 +39,14 @@ def saved_as(code):
     return named and named[1]
 
 
-# A reader starts a server in another terminal. This one is on free ports, with a small contest.
+# A reader starts a server in another terminal. This one is on free ports, and its default
+# contest is small.
 PRELUDE = """
 set -e
 serve() {
     if [ -n "$server" ]; then kill $server; wait $server; fi
-    arena serve small.toml --listen 127.0.0.1:50051 --web 127.0.0.1:8080 --workers 1 "$@" &
+    [[ $1 == *.toml ]] || set -- small.toml "$@"
+    arena serve --listen 127.0.0.1:50051 --web 127.0.0.1:8080 --workers 1 "$@" &
     server=$!
     until curl -sf 127.0.0.1:8080/health || curl -sfk https://127.0.0.1:8080/health; do
         kill -0 $server; sleep 0.2
@@ -53,10 +55,6 @@ serve() {
 """
 HOSTED = "serve --store course\nexport ARENA_TOKEN=$(arena invite ada --store course)\n"
 BEFORE = {
-    # This page serves a contest file of its own, in place of small.toml.
-    "tutorials/host": """
-arena() { [ "$2" != small.toml ] || exec arena serve "${@:3}"; command arena "$@"; }
-""",
     "tutorials/entrant": HOSTED,
     "web": HOSTED + "arena new learner mine\n",
     "sandbox": "mkdir handed-in\narena new learner handed-in/ann\n",
@@ -87,8 +85,6 @@ def test_a_pages_commands_run_in_order_and_print_the_output_that_it_shows(page, 
         elif language == "python" and not is_a_bot(code):
             (tmp_path / f"block_{number}.py").write_text(code, encoding="utf-8")
             script += f"python block_{number}.py\n"
-        elif language == "toml" and number == 0:
-            (tmp_path / "course.toml").write_text(code, encoding="utf-8")
     script = script.replace(" ARENA_TOKEN=arena_…", "").replace("curl -H", "curl --fail -H")
     script = script.replace("50051", free_port()).replace("8080", free_port())
 
@@ -133,6 +129,11 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readmes_tables_list_every_page():
+    rows = re.findall(r"^\|.*", PAGES["README"].read_text("utf-8"), re.M)
+    assert set(re.findall(r"\(docs/([\w/-]+)\.md\)", "".join(rows))) == PAGES.keys() - {"README"}
 
 
 def test_the_manual_and_the_examples_import_only_the_public_interface():

@@ -60,14 +60,14 @@ class TakeTurns(Learner):
 
 
 order = np.argsort(-fresh.to_numpy()).tolist()
-plans = [
+learners = [
     {"spec": partial(TakeTurns, order[:count]), "label": " + ".join(fresh.index[order[:count]])}
     for count in range(1, len(order) + 1)
 ]
 means = ((1 - fresh) / (1 - wear)).round(4).tolist()
 campaign = f"fatigue(means={means}, wear={wear:.4f}, delay=geometric({wait / (1 + wait):.3f}))"
 results = tournament(
-    learners=[*plans, "exp3", "minibatch(tsallis)"],
+    learners=[*learners, "exp3", "minibatch(tsallis)"],
     adversaries=[{"spec": campaign, "label": "campaign"}],
     horizon=VISITORS,
     memory=MEMORY,
@@ -81,8 +81,8 @@ results = tournament(
 # %% [markdown]
 # ## Conclude
 #
-# Every plan meets the same visitors in a replicate, so differences are paired. Regret is counted
-# from the best single advert, and a plan that rests its adverts can go below 0.
+# Every learner meets the same visitors in a replicate, so differences are paired. Regret is counted
+# from the best single advert, and a learner that rests its adverts can go below 0.
 
 # %%
 matches = frame(results)
