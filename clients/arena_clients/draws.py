@@ -36,11 +36,11 @@ def arms_at(cumulative: Floats, uniform: Floats) -> Ints:
 def _bad_weights(weights: Floats) -> ValueError:
     totals = weights.cumsum(axis=1)[:, -1]
     good = (weights >= 0).all(axis=1) & (totals >= _TINY) & np.isfinite(totals)
-    shown = np.array2string(weights[good.argmin()], separator=", ", threshold=12)
-    return ValueError(
-        f"cannot choose by the weights {shown}: each must be a finite number, 0 or more, and "
-        "their total above 0"
-    )
+    shown = np.array2string(bad := weights[good.argmin()], separator=", ", threshold=12)
+    why = "each must be a finite number, 0 or more, and their total above 0"
+    if np.isfinite(bad).all() and bad.min() >= 0 and bad.any():
+        why = f"their total {'over' if bad.max() > 1 else 'under'}flows; divide them by the largest"
+    return ValueError(f"cannot choose by the weights {shown}: {why}")
 
 
 class Draws:

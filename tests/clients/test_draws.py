@@ -30,3 +30,11 @@ def test_weights_that_are_no_distribution_are_named_in_whichever_lane(weights, s
 def test_an_arm_of_weight_0_is_never_chosen_at_any_scale():
     chooser, weights = draws(), np.array([[0, 1e-300, 0], [0, 0, 1e300]])
     assert {tuple(chooser.choose(ALL, weights)) for _ in range(100)} == {(1, 2)}
+
+
+@pytest.mark.parametrize(
+    ("weight", "why"), [(1e308, "total overflows"), (1e-320, "total underflows"), (0, "above 0")]
+)
+def test_a_refusal_names_the_condition_that_the_weights_miss(weight, why):
+    with np.errstate(all="ignore"), pytest.raises(ValueError, match=why):
+        draws().choose(ALL, np.array([[1, 1, 1], [weight] * 3], float))
