@@ -63,6 +63,11 @@ def _written(recipe: Recipe) -> str:
     if isinstance(recipe, str | os.PathLike | Spec | ArrayTable):
         return str(recipe).strip()
     if isinstance(recipe, partial):
-        arguments = [*map(repr, recipe.args), *(f"{k}={v!r}" for k, v in recipe.keywords.items())]
-        return f"{_written(recipe.func)}({', '.join(arguments)})"
+        named = (f"{name}={_argument(value)}" for name, value in recipe.keywords.items())
+        return f"{_written(recipe.func)}({', '.join([*map(_argument, recipe.args), *named])})"
     return str(getattr(recipe, "__name__", type(recipe).__name__))
+
+
+def _argument(value: object) -> str:
+    is_class = isinstance(value.func if isinstance(value, partial) else value, type)
+    return _written(value) if is_class and callable(value) else repr(value)

@@ -160,3 +160,8 @@ def test_a_class_of_losses_takes_a_delay_through_partial(adversary):
 def test_a_partial_with_an_unknown_parameter_is_refused_before_play():
     with pytest.raises(arena_server.InputError, match='no parameter "dealy"'):
         arena_server.play("uniform", partial(KeepsItsDelay, dealy=Late), in_process=True)
+
+
+def test_a_class_in_a_partial_is_labelled_by_its_name():
+    series = arena_server.play("uniform", partial(Ones, delay=Late), horizon=1, in_process=True)
+    assert series.pairing.adversary.label == "Ones(delay=Late)"
