@@ -42,7 +42,7 @@ def doctor(
         passed += [
             _try("sandbox", machine.check_sandbox),
             _try("open files", machine.check_open_files),
-            _try("store", lambda: disk.check_writing(folder)),
+            _try("store", machine.check_store),
             _try("disk space", lambda: disk.check_space(folder)),
             _try("local disk", lambda: disk.check_local(folder)),
             _try("locks", lambda: disk.check_locks(folder)),

@@ -1,17 +1,18 @@
 """The checks of `arena doctor`. Each says what it found, or raises an error with the remedy."""
 
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena_proto.errors import HostError
+from arena_proto.errors import HostError, InputError
 from arena_server.config.contest import LimitsSection
 from arena_server.config.file import TournamentFile, read_toml
 from arena_server.config.sandbox import SandboxSection
 from arena_server.contest.terms import Terms
 from arena_server.processes.open_files import OpenFiles, raise_limit
 from arena_server.sandbox import describe_sandbox, open_sandbox
-from arena_server.store import Store
+from arena_server.store import Store, disk
 from arena_server.store.database import FILE_NAME
 from arena_server.tournaments.play import play
 
@@ -61,11 +62,22 @@ class HostMachine:
             )
         return f"{allows} all {wanted} practice matches at once"
 
+    def check_store(self) -> str:
+        found = disk.check_writing(self.store or Path())
+        self._terms()
+        return found
+
+    def _terms(self) -> Terms | None:
+        if self.store and (self.store / FILE_NAME).exists():
+            return Terms.kept_in(Store(self.store, read_only=True))
+        return None
+
     def _settings(self) -> tuple[SandboxSection, LimitsSection]:
         """Those of the file, or else of the store's contest, or else the defaults."""
         contest: TournamentFile | Terms | None = None
         if self.file:
             contest = TournamentFile.read(read_toml(self.file), str(self.file))
-        elif self.store and (self.store / FILE_NAME).exists():
-            contest = Terms.kept_in(Store(self.store, read_only=True))
+        else:
+            with suppress(InputError, HostError, OSError):  # `check_store` reports it.
+                contest = self._terms()
         return (contest.sandbox, contest.limits) if contest else (SandboxSection(), LimitsSection())

@@ -120,3 +120,14 @@ def test_a_store_of_another_user_fails(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # The tests may run as root.
     with pytest.raises(HostError, match=r"arena\.sqlite; change its owner"):
         disk.check_writing(tmp_path)
+
+
+@pytest.mark.parametrize("cut", [True, False])
+def test_a_damaged_store_fails_its_own_check_alone(tmp_path, no_match, cut):
+    with (database := Store(tmp_path, create=True).database).writing() as db:
+        db.execute("INSERT INTO settings VALUES ('contest', '{')")
+    if cut:
+        database.path.write_bytes(database.path.read_bytes()[:-100])
+    found = lines("--store", tmp_path, "--sandbox", "none", status=1)
+    assert [name for name, (_, text) in found.items() if "arena.sqlite" in text] == ["store"]
+    assert (found["store"][0], found["sandbox"][0]) == ("FAILED", "ok")
