@@ -17,7 +17,7 @@ def backup(
     store: Annotated[Path, typer.Option(metavar="DIR", help="The store to copy.")],
 ) -> None:
     """Copy a whole store into one file. It is safe while a server runs."""
-    from arena_server.store.backup import back_up, send_backup
+    from arena_server.backup import back_up, send_backup
 
     if file != "-":
         back_up(store, Path(file))
@@ -33,7 +33,7 @@ def restore(
     store: Annotated[Path, typer.Option(metavar="DIR", help="A folder that holds no store.")],
 ) -> None:
     """Make a store from a backup."""
-    from arena_server.store import backup
+    from arena_server import backup
 
     if file == "-":
         backup.restore(sys.stdin.buffer, "the input", store)

@@ -46,7 +46,7 @@ def check_writing(folder: Path) -> str:
 
 
 def check_space(folder: Path) -> str:
-    free = shutil.disk_usage(_nearest(folder)).free
+    free = shutil.disk_usage(nearest(folder)).free
     if free < ROOM_BYTES:
         raise HostError(f"only {free // 2**20:,} MiB are free; make room for 1 GiB or more")
     return f"{free / 2**30:,.1f} GiB are free"
@@ -56,7 +56,7 @@ def check_local(folder: Path) -> str | None:
     """None on a system that does not list its mounts as Linux does."""
     if not MOUNTS.exists():
         return None
-    place, kinds = _nearest(folder), {}
+    place, kinds = nearest(folder), {}
     for line in os.fsdecode(MOUNTS.read_bytes()).strip().split("\n"):
         _, point, kind, *_ = line.split(" ")
         # A space is written \040. A later mount covers an earlier one at the same point.
@@ -79,7 +79,7 @@ def check_locks(folder: Path) -> str:
     return "a lock keeps a second process out"
 
 
-def _nearest(folder: Path) -> Path:
+def nearest(folder: Path) -> Path:
     """`folder`, or where it would be made."""
     place = folder.resolve()
     return next(path for path in (place, *place.parents) if path.exists())
@@ -87,7 +87,7 @@ def _nearest(folder: Path) -> Path:
 
 @contextmanager
 def _scratch(folder: Path) -> Iterator[Path]:
-    place = _nearest(folder)
+    place = nearest(folder)
     try:
         scratch = tempfile.TemporaryDirectory(prefix=".arena-", dir=place)
     except OSError as error:

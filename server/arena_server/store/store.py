@@ -146,6 +146,10 @@ class Store:
                 require(pairing.id == id)
             return pairing, rows.load_results(pairing, [row])[0]
 
+    def strategy_ids(self) -> set[str]:
+        with self.database.reading() as db:
+            return {id for (id,) in db.execute("SELECT id FROM strategies")}
+
     def strategy(self, id: str) -> Strategy:
         """A strategy with its files as they were when it played."""
         with self.database.reading() as db, decoding(f"the strategy {id}"):

@@ -1,16 +1,24 @@
 """A whole store as one file, and a store made from such a file."""
 
+import json
 import os
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from arena_proto.errors import InputError
+from arena_server.config.contest import LimitsSection
+from arena_server.contest import submissions
+from arena_server.contest.terms import Terms
+from arena_server.sandbox import Sandbox
+from arena_server.store import Store, rows
+from arena_server.store.damage import decoding, require
 from arena_server.store.database import FILE_NAME, Database
+from arena_server.store.disk import nearest
 from arena_server.store.formats import APPLICATION_ID
 from arena_server.store.lock import locked
 
@@ -37,25 +45,26 @@ def send_backup(folder: Path, stream: BinaryIO) -> None:
 
 def restore(stream: BinaryIO, source: str, folder: Path) -> None:
     """Make a store in `folder` from the backup in `stream`, which messages call `source`."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make a store in {folder}: {error.strerror}") from None
-    with locked(folder):
+    with ExitStack() as stack:
+        try:
+            copy = stack.enter_context(_private_file(nearest(folder)))
+        except OSError as error:
+            raise InputError(f"cannot make a store in {folder}: {error.strerror}") from None
+        with copy.open("wb") as content:
+            shutil.copyfileobj(stream, content)
+        if not _is_sound(copy):
+            raise InputError(
+                f"{source} is damaged, cut short or no backup, or a later release made it"
+            )
+        folder.mkdir(parents=True, exist_ok=True)  # Only now, so that a refusal leaves nothing.
+        stack.enter_context(locked(folder))
         # SQLite would apply an old store's log to the restored file, and so damage it.
         if found := sorted(path.name for path in folder.glob(f"{FILE_NAME}*")):
             raise InputError(
                 f"{folder} already holds a store; name a new folder, or first move away "
                 + ", ".join(found)
             )
-        with _private_file(folder) as copy:
-            with copy.open("wb") as content:
-                shutil.copyfileobj(stream, content)
-            if not _is_sound(copy):
-                raise InputError(
-                    f"{source} is damaged, cut short or no backup, or a later release made it"
-                )
-            _put(copy, folder / FILE_NAME)
+        _put(copy, folder / FILE_NAME)
 
 
 @contextmanager
@@ -86,11 +95,31 @@ def _is_backup(file: Path) -> bool:
 
 
 def _is_sound(copy: Path) -> bool:
+    """Whether SQLite's structure is whole, and each value that a command could read can be read."""
     try:
-        with Database(copy.parent, read_only=True).reading() as db:
-            return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+        store = Store(copy.parent, read_only=True)
+        strategies = store.strategy_ids()
+        with store.database.reading() as db, decoding("a value"):
+            require(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+            for table in ("settings", "environments", "entrants", "submissions"):
+                db.execute(f"SELECT * FROM {table}").fetchall()  # Its text must be UTF-8.
+            for (value,) in db.execute("SELECT value FROM settings"):
+                json.loads(value)
+            query = f"SELECT {rows.SCORES}, {rows.DETAILS} FROM matches WHERE pairing = ?"
+            for id, text in db.execute("SELECT id, pairing FROM pairings"):
+                require((pairing := rows.load_pairing(text)).id == id)
+                require({pairing.learner.strategy, pairing.adversary.strategy} <= strategies)
+                rows.load_results(pairing, db.execute(query, [id]).fetchall())
+            require({each.strategy for each in submissions.listed(store)} <= strategies)
+        for id in strategies:
+            store.strategy(id)
+        store.record(curves=False)
+        store.setting("sandbox", Sandbox.from_setting)
+        store.setting("limits", LimitsSection.model_validate)
+        Terms.kept_in(store)
     except InputError:
         return False
+    return True
 
 
 def _put(copy: Path, place: Path) -> None:

@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from arena_proto.errors import InputError
+from arena_server import backup
 from arena_server.contest import entrants
-from arena_server.store import Store, backup
+from arena_server.store import Store
 from arena_server.store.store import write_settings
 from release.releases import RELEASES, arena, unpack
 
@@ -114,7 +115,36 @@ def test_a_backup_that_was_changed_on_its_way_makes_no_store(store, tmp_path):
     for bad in (b"", b"ada,1", good[:-100], good[:-4096], by_a_terminal, damage(kept)):
         with pytest.raises(InputError, match="the input is damaged"):
             backup.restore(io.BytesIO(bad), "the input", tmp_path / "new")
-        assert [path.name for path in (tmp_path / "new").iterdir()] == ["serving.lock"]
+        assert sorted(path.name for path in tmp_path.iterdir()) == ["kept", "store"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "settings SET value = CAST(x'22ff22' AS TEXT) WHERE name = 'name'",
+        "settings SET value = '{' WHERE name = 'key'",
+        "settings SET value = '{}' WHERE name = 'contest'",
+        "settings SET value = '[1]' WHERE name = 'sandbox'",
+        "plan SET pairing = '{}'",
+        "pairings SET pairing = replace(pairing, 'horizon', 'horizoo')",
+        "matches SET curve = x'ff'",
+        "matches SET faults = '['",
+        "environments SET description = id",
+        "strategies SET spec = '('",
+        "strategies SET id = id || 'x'",
+        "files SET content = x'ff'",
+        "submissions SET log = CAST(x'ff' AS TEXT)",
+    ],
+)
+def test_a_store_with_a_damaged_value_is_neither_backed_up_nor_restored(change, tmp_path):
+    folder = unpack(RELEASES[0], tmp_path) / "contest"
+    with (database := Store(folder).database).writing() as db:
+        assert db.execute(f"UPDATE {change}").rowcount
+    with pytest.raises(InputError, match="damaged, so no backup"):
+        backup.back_up(folder, tmp_path / "kept")
+    with pytest.raises(InputError, match="the input is damaged"):
+        backup.restore(io.BytesIO(database.path.read_bytes()), "the input", tmp_path / "new" / "s")
+    assert not {"kept", "new"} & {path.name for path in tmp_path.iterdir()}
 
 
 @pytest.mark.parametrize("left", ["arena.sqlite", "arena.sqlite-wal"])
