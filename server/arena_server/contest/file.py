@@ -14,6 +14,7 @@ from arena_server.referee.setup import new_key
 from arena_server.sandbox import check_secret
 from arena_server.scheduling.planner import Planner
 from arena_server.seating.drivers import OverGrpc
+from arena_server.store import Store
 from arena_server.strategies import Strategy
 from arena_server.strategies.entries import enter_all
 
@@ -22,7 +23,9 @@ DEFAULT_FILE = Path(__file__).with_name("default.toml")
 BySeat = dict[Seat, list[Entry]]
 
 
-def read_terms(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]]:
+def read_terms(
+    path: Path, earlier: Terms | None, store: Store | None = None
+) -> tuple[Terms, list[Strategy]]:
     """The terms in the file at `path`, and the house's strategies. The `earlier` key is kept."""
     file = read_tournament(read_toml(path), str(path), path.parent)
     (_, settings), *sweep = itertools.islice(file.game.points(), 2)
@@ -34,7 +37,7 @@ def read_terms(path: Path, earlier: Terms | None) -> tuple[Terms, list[Strategy]
         raise InputError(
             f"{path}: the deadline {deadline.isoformat()} has passed; `arena close` ends a contest"
         )
-    planner, folder = Planner(OverGrpc(clock=file.limits.clock)), path.parent
+    planner, folder = Planner(OverGrpc(clock=file.limits.clock), earlier=store), path.parent
     house = {seat: planner.enter(enter_all(seat, file.listed(seat), folder)) for seat in SEATS}
     practice = _practice(planner, file, house, folder)
     planner.greet(house=True)

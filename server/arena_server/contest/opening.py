@@ -60,7 +60,7 @@ def _terms(file: Path | None, store: Store) -> tuple[Terms, list[Strategy]]:
     if earlier is None and store.setting("key"):
         raise InputError(f"{store.folder} holds a tournament; give the contest a new store")
     if earlier is None or (file and phase_of(store) == "open"):
-        return read_terms(file or DEFAULT_FILE, earlier)
+        return read_terms(file or DEFAULT_FILE, earlier, store)
     if file:
         log.warning("file not read", why="submissions have closed, so the terms are fixed")
     return earlier, []

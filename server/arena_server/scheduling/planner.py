@@ -4,9 +4,11 @@ The steps are `enter`, `greet`, `rules`, `pair`, `streams` and `job`.
 """
 
 import functools
+import hashlib
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from arena_proto.errors import InputError
@@ -18,6 +20,7 @@ from arena_server.referee.sizes import most_lanes
 from arena_server.scheduling.job import Job, Stream
 from arena_server.seating.drivers import Driver
 from arena_server.seating.notes import show_notes
+from arena_server.store import Store
 from arena_server.strategies import Strategy
 
 MAX_LANES = 256
@@ -29,6 +32,7 @@ class Planner:
     """`strategies` and `hellos` are by a strategy's id, and `lanes` has the ids that take lanes.
 
     For entries that are in a store already, pass `lanes`, and `stored` to read a strategy by id.
+    `earlier` is the store whose matches new entries will reuse.
     """
 
     def __init__(
@@ -36,12 +40,15 @@ class Planner:
         driver: Driver,
         lanes: Iterable[str] = (),
         stored: Callable[[str], Strategy] | None = None,
+        earlier: Store | None = None,
     ) -> None:
         self.driver, self.lanes = driver, set(lanes)
         self.strategies: dict[str, Strategy] = {}
         self.hellos: dict[str, Hello] = {}
         self._find = stored or self.strategies.__getitem__
         self._labels: dict[str, str] = {}
+        self._earlier, self._earlier_ids = earlier, earlier.strategy_ids() if earlier else set()
+        self._places: dict[str, set[tuple[str, ...]]] = {}
 
     @property
     def arm_names(self) -> dict[str, tuple[str, ...]]:
@@ -50,12 +57,29 @@ class Planner:
 
     def enter(self, loaded: Iterable[tuple[Entry, Strategy]]) -> list[Entry]:
         """Keep the strategies of some entries, and return the entries."""
-        entries = []
-        for entry, strategy in loaded:
+        entries, loaded = [], list(loaded)
+        for _, strategy in loaded:
+            self._places.setdefault(strategy.id, set()).add(strategy.places)
+        for entry, strategy in ((entry, self._apart(each)) for entry, each in loaded):
             self.strategies[strategy.id] = strategy
             self._labels.setdefault(strategy.id, entry.label)
-            entries.append(entry)
+            entries.append(replace(entry, strategy=strategy.id))
         return entries
+
+    def _apart(self, strategy: Strategy) -> Strategy:
+        """`strategy`, with an id of its own if a copy of its code elsewhere is or was entered.
+
+        Each copy may open other data beside it, unless it is confined to the files in its id.
+        """
+        if not strategy.places or self.driver.confines(strategy):
+            return strategy
+        places = set(self._places[strategy.id])
+        if self._earlier and strategy.id in self._earlier_ids:
+            before = self._earlier.strategy(strategy.id).places
+            if all(Path(strategy.folder, path).exists() for path in before):  # Or else it moved.
+                places.add(before)
+        id = hashlib.sha256(ascii((strategy.id, strategy.places)).encode()).hexdigest()[:32]
+        return replace(strategy, id=id) if len(places) > 1 or id in self._earlier_ids else strategy
 
     def greet(self, house: bool = False) -> None:
         """Start each strategy once, to hear what it needs. Bad input is refused here.

@@ -1,5 +1,6 @@
 """A strategy: a spec, with a copy of the files that it reads."""
 
+import posixpath
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from typing import Any
 from arena_proto.rules import Seat
 from arena_proto.spec import Spec, StrategyKind
 from arena_server.processes.reaper import reaped
-from arena_server.strategies.paths import map_paths
+from arena_server.strategies.paths import map_paths, named_paths
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,13 @@ class Strategy:
         """The kind of the first call that is not installed, as in `minibatch(file("a.py"))`."""
         kinds = (spec.kind for spec in self.spec.walk() if spec.kind is not StrategyKind.INSTALLED)
         return next(kinds, StrategyKind.INSTALLED)
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        """The paths of its code, from `folder`. Code may open other files, which `id` misses."""
+        code = [] if self.kind is StrategyKind.INSTALLED else named_paths(self.spec)
+        paths = [path.replace("\\", "/") for path in code if path in self.files]
+        return tuple(posixpath.relpath(path, self.folder.replace("\\", "/")) for path in paths)
 
     @contextmanager
     def on_disk(self) -> Iterator["Strategy"]:

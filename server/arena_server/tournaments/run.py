@@ -69,7 +69,7 @@ def tournament(
             None if cluster is None else stack.enter_context(closing(Cluster(cluster, workers)))
         )
 
-        pairings = list_pairings(planner := Planner(driver), described, home, key)
+        pairings = list_pairings(planner := Planner(driver, earlier=kept), described, home, key)
         strategies = planner.strategies.values()
         check_apart([strategy for strategy in strategies if driver.confines(strategy)], hidden)
         if kept is None:  # Made only now, so that a mistaken file leaves no store.
