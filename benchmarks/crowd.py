@@ -29,7 +29,7 @@ from arena_proto.bandit_arena.v1 import referee_pb2 as pb
 from arena_proto.bandit_arena.v1.contest_pb2_grpc import ContestServiceStub
 from arena_proto.bandit_arena.v1.lobby_pb2_grpc import LobbyServiceStub
 from arena_proto.bandit_arena.v1.referee_pb2_grpc import RefereeServiceStub
-from arena_server.contest.entrants import invite
+from arena_server.people.entrants import invite
 from arena_server.store import Store
 
 CONTEST = """

@@ -25,12 +25,13 @@ from arena_clients import entering
 from arena_clients.remote import Remote
 from arena_proto.errors import HostError
 from arena_proto.rules import Seat
-from arena_server.contest import enrolment, submissions
+from arena_server.contest import submissions
 from arena_server.contest.pairings import pairings
 from arena_server.contest.phases import move_on, phase_of
 from arena_server.contest.terms import terms_of
 from arena_server.grading.exports import standing_rows
 from arena_server.grading.grades import grade_rows
+from arena_server.people import enrolment
 from arena_server.report.export import curve_rows, match_rows
 from arena_server.standings import standings
 from arena_server.store import Store

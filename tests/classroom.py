@@ -1,8 +1,9 @@
 """A contest's store, filled with entrants and with results written by hand."""
 
-from arena_server.contest import enrolment, submissions
+from arena_server.contest import submissions
 from arena_server.contest.opening import open_contest
 from arena_server.contest.pairings import pairings
+from arena_server.people import enrolment
 from records import result
 from serving import adversary, learner
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arena_clients import entering
 from arena_clients.remote import Remote
-from arena_server.contest import enrolment
+from arena_server.people import enrolment
 from arena_server.store import Store
 from commands import ARENA, wait_until
 

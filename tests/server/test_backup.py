@@ -8,8 +8,8 @@ import pytest
 
 from arena_proto.errors import InputError
 from arena_server import backup
-from arena_server.contest import enrolment
 from arena_server.grading.exports import people_rows
+from arena_server.people import enrolment
 from arena_server.store import Store
 from arena_server.store.store import write_settings
 from release.releases import RELEASES, arena, unpack

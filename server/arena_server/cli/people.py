@@ -12,7 +12,7 @@ from arena_server.cli import options
 from arena_server.cli.output import print_rows, tell
 
 if TYPE_CHECKING:
-    from arena_server.contest.enrolment import Invitation
+    from arena_server.people.enrolment import Invitation
     from arena_server.store import Store
 
 commands = typer.Typer()
@@ -40,8 +40,8 @@ def invite(
     reason: options.Reason = "",
 ) -> None:
     """Print a token for an entrant, or for each new person on a roster."""
-    from arena_server.contest import enrolment
-    from arena_server.contest.roster import read_roster
+    from arena_server.people import enrolment
+    from arena_server.people.roster import read_roster
     from arena_server.standings.text import counted
     from arena_server.store import Store
 

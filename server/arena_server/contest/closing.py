@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 from arena_proto.errors import HostError
-from arena_server.contest import decisions, submissions
-from arena_server.contest.entrants import last_extension
+from arena_server.contest import submissions
 from arena_server.contest.ladder import Ladder
 from arena_server.contest.phases import note_stall, phase_of, read_phase, stall_of
 from arena_server.contest.rejudging import complete_final, kept_sandbox
 from arena_server.contest.terms import Terms, terms_of
+from arena_server.people import decisions
+from arena_server.people.entrants import last_extension
 from arena_server.scheduling.scheduler import Progress
 from arena_server.store import Store
 from arena_server.store.lock import InUse

@@ -16,7 +16,7 @@ import structlog
 from arena_proto.rules import Rules, Seat
 from arena_server.config.contest import LimitsSection
 from arena_server.config.sandbox import SandboxKind, SandboxSection
-from arena_server.contest import decisions, enrolment, entrants, submissions
+from arena_server.contest import submissions
 from arena_server.contest.faults import RankedFault, ranked_faults
 from arena_server.contest.intake import Intake
 from arena_server.contest.ladder import Backlog, Ladder
@@ -25,6 +25,7 @@ from arena_server.contest.phases import phase_of
 from arena_server.contest.submissions import Submission
 from arena_server.contest.terms import SEATS, HiddenEntry, Terms
 from arena_server.model.refusals import NotNow, NotOffered, Unauthorised
+from arena_server.people import decisions, enrolment, entrants
 from arena_server.sandbox import Sandbox
 from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store

@@ -16,8 +16,7 @@ from datetime import UTC, datetime
 import structlog
 
 from arena_proto.errors import HostError, InputError
-from arena_server.contest import decisions, submissions
-from arena_server.contest.entrants import last_extension
+from arena_server.contest import submissions
 from arena_server.contest.pairings import pairings, update_pairings
 from arena_server.contest.phases import Phase, note_stall, read_phase
 from arena_server.contest.postponed import Postponed
@@ -26,6 +25,8 @@ from arena_server.contest.terms import SEATS, Terms
 from arena_server.contest.trials import Trials
 from arena_server.model.pairings import Pairing
 from arena_server.model.results import Result
+from arena_server.people import decisions
+from arena_server.people.entrants import last_extension
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import Planner

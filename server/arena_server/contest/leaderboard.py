@@ -14,11 +14,11 @@ import numpy as np
 from arena_proto.errors import FaultKind
 from arena_proto.rules import LEARNER, Seat
 from arena_server.contest import submissions
-from arena_server.contest.entrants import last_extension
 from arena_server.contest.phases import Phase, read_phase
 from arena_server.model.pairings import Entry, Pairing, Series
 from arena_server.model.refusals import NotOffered
 from arena_server.model.results import Result, checkpoints
+from arena_server.people.entrants import last_extension
 from arena_server.standings import Cell, Interval, Standing, standings, text
 from arena_server.store import Store
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 
-from arena_server.contest import decisions, rulings, submissions
-from arena_server.contest.entrants import find
+from arena_server.contest import rulings, submissions
 from arena_server.contest.pairings import own_seats, pairings
 from arena_server.contest.phases import phase_of
 from arena_server.contest.terms import Terms, terms_of
 from arena_server.model.pairings import Pairing
+from arena_server.people import decisions
+from arena_server.people.entrants import find
 from arena_server.sandbox import Sandbox, open_sandbox
 from arena_server.scheduling.planner import Planner
 from arena_server.scheduling.scheduler import Progress, play_jobs

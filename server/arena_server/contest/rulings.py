@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from arena_proto.errors import InputError
-from arena_server.contest import decisions, submissions
-from arena_server.contest.enrolment import team_called
-from arena_server.contest.entrants import Named, find, public_name, read_entrants
+from arena_server.contest import submissions
 from arena_server.contest.pairings import update_pairings
 from arena_server.contest.phases import read_phase
 from arena_server.contest.terms import Terms
+from arena_server.people import decisions
+from arena_server.people.enrolment import team_called
+from arena_server.people.entrants import Named, find, public_name, read_entrants
 from arena_server.store import Store
 
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeAlias
 
 from arena_proto.rules import Seat
-from arena_server.contest.entrants import read_entrants
 from arena_server.contest.phases import read_phase
 from arena_server.contest.terms import Terms
 from arena_server.model.refusals import NotNow, NotOffered, OverLimit
+from arena_server.people.entrants import read_entrants
 from arena_server.store import Store
 from arena_server.store.store import keep_strategy
 from arena_server.strategies import Strategy

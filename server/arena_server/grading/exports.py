@@ -6,10 +6,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from arena_proto.errors import InputError
-from arena_server.contest import decisions, submissions
-from arena_server.contest.entrants import read_entrants, read_people
+from arena_server.contest import submissions
 from arena_server.contest.submissions import read_standing
 from arena_server.contest.terms import SEATS
+from arena_server.people import decisions
+from arena_server.people.entrants import read_entrants, read_people
 from arena_server.report.export import CsvRow, standing_row
 from arena_server.standings import Standings
 from arena_server.store import Store

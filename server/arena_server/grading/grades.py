@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.contest import submissions
-from arena_server.contest.entrants import Entrant, read_entrants, read_people
 from arena_server.contest.submissions import Submission
 from arena_server.model.pairings import Entry
+from arena_server.people.entrants import Entrant, read_entrants, read_people
 from arena_server.report.export import CsvRow
 from arena_server.standings import Standing, Standings
 from arena_server.standings.bootstrap import ROUNDING

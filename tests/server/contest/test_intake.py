@@ -10,11 +10,12 @@ from arena_proto.errors import HostError, InputError
 from arena_proto.messages import Failure, Hello
 from arena_server.config.contest import LimitsSection
 from arena_server.config.sandbox import SandboxSection
-from arena_server.contest import enrolment, intake, submissions
+from arena_server.contest import intake, submissions
 from arena_server.contest.intake import Intake
 from arena_server.contest.ladder import Ladder
 from arena_server.contest.phases import move_on, phase_of
 from arena_server.model.refusals import NotNow, OverLimit
+from arena_server.people import enrolment
 from arena_server.sandbox import Sandbox
 from arena_server.seating.drivers import OverGrpc
 from commands import wait_until

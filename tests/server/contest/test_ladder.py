@@ -13,17 +13,11 @@ import pytest
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
 from arena_server.config.sandbox import SandboxSection
-from arena_server.contest import (
-    closing,
-    enrolment,
-    ladder,
-    postponed,
-    rulings,
-    submissions,
-)
+from arena_server.contest import closing, ladder, postponed, rulings, submissions
 from arena_server.contest.phases import move_on, phase_of, stall_of
 from arena_server.contest.trials import TrialJob
 from arena_server.model.refusals import NotNow
+from arena_server.people import enrolment
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.workers import ThisProcess
 from arena_server.seating.drivers import InProcess

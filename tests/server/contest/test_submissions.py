@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from arena_proto.messages import Fault
-from arena_server.contest import enrolment, submissions
+from arena_server.contest import submissions
 from arena_server.contest.leaderboard import Snapshot
 from arena_server.contest.pairings import update_pairings
 from arena_server.contest.phases import move_on
 from arena_server.grading.exports import save_submissions, standing_rows
 from arena_server.model.refusals import NotNow, OverLimit
 from arena_server.model.results import Result
+from arena_server.people import enrolment
 from arena_server.standings import standings
 from arena_server.strategies import from_files
 from serving import SEED

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena_proto.errors import InputError
-from arena_server.contest.roster import MOST_BYTES, MOST_PEOPLE, RosterRow, read_roster
+from arena_server.people.roster import MOST_BYTES, MOST_PEOPLE, RosterRow, read_roster
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz 1 (501),Current Score

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arena_proto.errors import InputError
 from arena_proto.files import read_file
-from arena_server.contest.roster_columns import Columns, Header, key
+from arena_server.people.roster_columns import Columns, Header, key
 
 MOST_BYTES = 16 * 2**20
 MOST_PEOPLE = 20_000

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena_proto.errors import InputError, suggest
-from arena_server.contest import decisions
-from arena_server.contest.aliases import made_up
-from arena_server.contest.entrants import (
+from arena_server.model.refusals import OverLimit
+from arena_server.people import decisions
+from arena_server.people.aliases import made_up
+from arena_server.people.entrants import (
     Person,
     find,
     issue_token,
@@ -18,8 +19,7 @@ from arena_server.contest.entrants import (
     read_people,
     tidy,
 )
-from arena_server.contest.roster import RosterRow
-from arena_server.model.refusals import OverLimit
+from arena_server.people.roster import RosterRow
 from arena_server.store import Store
 
 _LINES_SHOWN = 10

@@ -3,9 +3,9 @@
 import pytest
 
 from arena_proto.errors import InputError
-from arena_server.contest import enrolment
-from arena_server.contest.entrants import identify
 from arena_server.model.refusals import OverLimit, Unauthorised
+from arena_server.people import enrolment
+from arena_server.people.entrants import identify
 from arena_server.store import Store
 from release.releases import arena, rows
 

@@ -2,10 +2,11 @@ import pytest
 
 from arena_clients.remote import Remote
 from arena_proto.errors import InputError
-from arena_server.contest import enrolment, entrants, rulings
+from arena_server.contest import rulings
 from arena_server.contest.phases import move_on
 from arena_server.grading.exports import people_rows
 from arena_server.model.refusals import Unauthorised
+from arena_server.people import enrolment, entrants
 from commands import arena
 
 
