@@ -9,9 +9,12 @@ import typer
 
 from arena_proto.errors import HostError, InputError
 from arena_server.cli import (
+    attack,
     backup,
+    connect,
     demo,
     doctor,
+    entering,
     hosting,
     listing,
     play,
@@ -30,16 +33,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(demo.demo)
-app.command()(play.play)
-app.command()(tournament.tournament)
-app.command()(results.report)
-app.command()(results.export)
-app.command()(results.replay)
 app.command("list")(listing.list_built_ins)
-app.command()(doctor.doctor)
-for area in (workbench, reproduce, hosting, backup):
-    app.add_typer(area.commands)
+for command in (
+    *(demo.demo, play.play, tournament.tournament, results.report, results.export, results.replay),
+    *(workbench.new, workbench.check, attack.attack, reproduce.reproduce, doctor.doctor),
+    *(connect.connect, entering.submit, entering.status),
+    *(hosting.serve, hosting.invite, hosting.revoke, hosting.close, backup.backup, backup.restore),
+):
+    app.command()(command)
 
 BAD_INPUT, HOST_FAILURE = 2, 3
 

@@ -8,10 +8,7 @@ import typer
 
 from arena_proto.errors import InputError
 
-commands = typer.Typer()
 
-
-@commands.command()
 def backup(
     file: Annotated[str, typer.Argument(metavar="FILE", help='Or "-" for standard output.')],
     store: Annotated[Path, typer.Option(metavar="DIR", help="The store to copy.")],
@@ -27,7 +24,6 @@ def backup(
         send_backup(store, sys.stdout.buffer)
 
 
-@commands.command()
 def restore(
     file: Annotated[str, typer.Argument(metavar="FILE", help='Or "-" for standard input.')],
     store: Annotated[Path, typer.Option(metavar="DIR", help="A folder that holds no store.")],

@@ -6,13 +6,8 @@ from typing import Annotated
 
 import typer
 
-from arena_server.cli import connect, entering, options
+from arena_server.cli import options
 from arena_server.cli.progress import showing_progress
-
-commands = typer.Typer()
-commands.command()(connect.connect)
-commands.command()(entering.submit)
-commands.command()(entering.status)
 
 Folder = Annotated[Path, typer.Option("--store", metavar="DIR", help="The contest's store.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="As the leaderboard shows it.")]
@@ -25,13 +20,12 @@ ContestFile = Annotated[
 SandboxName = Annotated[
     str | None,
     typer.Option(
-        metavar="bubblewrap|docker|none",
+        metavar=options.SANDBOXES,
         help="Where submitted bots run.  [default: bubblewrap, or docker for an image]",
     ),
 ]
 
 
-@commands.command()
 def serve(
     store: Folder,
     file: ContestFile = None,
@@ -73,7 +67,6 @@ def serve(
         asyncio.run(server.serve(contest, site, announce))
 
 
-@commands.command()
 def invite(name: Name, store: Folder) -> None:
     """Print a token for an entrant. For a name that has one, it replaces the old."""
     from arena_server.contest import entrants
@@ -85,7 +78,6 @@ def invite(name: Name, store: Folder) -> None:
     print(entrants.invite(Store(store, create=True), name))
 
 
-@commands.command()
 def revoke(
     name: Name,
     store: Folder,
@@ -100,7 +92,6 @@ def revoke(
     entrants.revoke(Store(store), name, withdraw)
 
 
-@commands.command()
 def close(
     store: Folder,
     workers: options.Workers = None,

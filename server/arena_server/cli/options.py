@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+SANDBOXES = "bubblewrap|docker|none"
+
 
 def _whole(text: str) -> Any:
     """A number as people type one: 100000, 100_000 or 1e5. The arena judges any other text."""

@@ -16,12 +16,10 @@ if TYPE_CHECKING:
 
     from arena_server.reproduce.claim import Assessment
 
-commands = typer.Typer()
 
 _STYLES = {"holds": "green", "fails": "bold red", "not judged": "yellow", "no verdict": "dim"}
 
 
-@commands.command()
 def reproduce(
     claims: Annotated[
         list[int] | None,

@@ -86,7 +86,7 @@ def replay(
     sandbox: Annotated[
         str | None,
         typer.Option(
-            metavar="bubblewrap|docker|none",
+            metavar=options.SANDBOXES,
             help="For a match that was played in a sandbox.  [default: the store's]",
         ),
     ] = None,

@@ -27,7 +27,7 @@ def print_standings(record: Record, console: Console) -> None:
         house = text.has_entrants(table)
         _section(console, "Learners", "by worst mean policy regret; lower is better")
         console.print(_seat("Learner", "Worst", table.learners, house))
-        _section(console, "Adversaries", "by the regret forced on the best learner against each")
+        _section(console, "Adversaries", "by the lowest regret of any learner; higher is better")
         console.print(_seat("Adversary", "Forced", table.adversaries, house))
         _section(console, "Mean policy regret", "of each learner against each adversary")
         for index, part in enumerate(_matrix(table, console.width)):

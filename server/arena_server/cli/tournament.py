@@ -26,7 +26,7 @@ def tournament(
     sandbox: Annotated[
         str | None,
         typer.Option(
-            metavar="bubblewrap|docker|none",
+            metavar=options.SANDBOXES,
             help="Confine the bots that are files or programs.  [default: the file's or store's]",
         ),
     ] = None,

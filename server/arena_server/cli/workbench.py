@@ -1,4 +1,4 @@
-"""A strategy author's commands: `arena new`, `arena check` and `arena attack`."""
+"""A strategy author's commands: `arena new` and `arena check`."""
 
 import shlex
 from pathlib import Path
@@ -9,13 +9,9 @@ import typer
 from arena_proto.errors import InputError
 from arena_proto.rules import LEARNER, Seat
 from arena_server.cli import options
-from arena_server.cli.attack import attack
 from arena_server.cli.remote import Tls, TlsRoots, reach
 
-commands = typer.Typer()
 
-
-@commands.command()
 def new(
     seat: Annotated[Seat, typer.Argument(metavar="learner|adversary")],
     name: Annotated[str, typer.Argument(metavar="NAME", help="It is written to NAME.py.")],
@@ -34,7 +30,6 @@ def new(
         print(f'  arena play --learner "minibatch(exp3)" --adversary {bot} --replicates 4')
 
 
-@commands.command()
 def check(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A learner, adversary or delay.")],
     seat: Annotated[
@@ -85,6 +80,3 @@ def check(
     verdict = checks.check(strategy, settings, driver, brief=brief, seed=seed, hello=hello)
     print(verdict.text())
     raise typer.Exit(not verdict.passed)
-
-
-commands.command()(attack)

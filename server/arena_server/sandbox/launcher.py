@@ -25,6 +25,8 @@ from arena_server.sandbox.staging import code_folder, shared_socket, stage
 from arena_server.seating.launch import command
 from arena_server.strategies import Strategy
 
+_ENGINES: dict[str, type[Bubblewrap | Docker]] = {"bubblewrap": Bubblewrap, "docker": Docker}
+
 
 @dataclass(frozen=True)
 class Sandbox:
@@ -135,7 +137,7 @@ def describe_sandbox(kind: str | None, section: SandboxSection, folder: Path) ->
 
 @cache
 def _engine(kind: SandboxKind, section: SandboxSection) -> Engine:
-    make = Docker if kind == "docker" else Bubblewrap
+    make = _ENGINES[kind]
     try:
         engine = make(section)
         self_test(engine)
