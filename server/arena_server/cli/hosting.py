@@ -1,16 +1,11 @@
-"""`arena serve`, with the commands that call a server."""
+"""`arena serve`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from arena_server.cli import connect, entering, options
-
-commands = typer.Typer()
-commands.command()(connect.connect)
-commands.command()(entering.submit)
-commands.command()(entering.status)
+from arena_server.cli import options
 
 ContestFile = Annotated[
     Path | None,
@@ -21,13 +16,12 @@ ContestFile = Annotated[
 SandboxName = Annotated[
     str | None,
     typer.Option(
-        metavar="bubblewrap|docker|none",
+        metavar=options.SANDBOXES,
         help="Where submitted bots run.  [default: bubblewrap, or docker for an image]",
     ),
 ]
 
 
-@commands.command()
 def serve(
     store: options.ContestStore,
     file: ContestFile = None,

@@ -13,13 +13,10 @@ from arena_server.cli import options
 from arena_server.cli.output import tell
 from arena_server.cli.progress import showing_progress
 
-commands = typer.Typer()
-
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 
 
-@commands.command()
 def extend(
     entrant: options.Entrant,
     store: options.ContestStore,
@@ -45,7 +42,6 @@ def extend(
     tell(f"{name} may submit until {end.isoformat()}." if end else f"{name} has no extension now.")
 
 
-@commands.command()
 def close(
     store: options.ContestStore,
     workers: options.Workers = None,
@@ -56,7 +52,6 @@ def close(
     _close(store, workers, yes, reason, reveal=False)
 
 
-@commands.command()
 def reveal(
     store: options.ContestStore,
     workers: options.Workers = None,
@@ -67,7 +62,6 @@ def reveal(
     _close(store, workers, yes, reason, reveal=True)
 
 
-@commands.command()
 def disqualify(
     entrant: options.Entrant,
     store: options.ContestStore,
@@ -86,7 +80,6 @@ def disqualify(
             rejudging.complete_final(kept, count, progress)
 
 
-@commands.command()
 def rejudge(
     entrant: options.Entrant,
     store: options.ContestStore,

@@ -15,12 +15,10 @@ if TYPE_CHECKING:
     from arena_server.people.enrolment import Invitation
     from arena_server.store import Store
 
-commands = typer.Typer()
 
 Pair = tuple[str, str] | None
 
 
-@commands.command()
 def invite(
     store: options.ContestStore,
     name: Annotated[
@@ -65,7 +63,6 @@ def invite(
         _print_token(enrolment.invite(_made(store), name, reason))
 
 
-@commands.command()
 def entrants(
     store: options.ContestStore,
     rename: Annotated[
@@ -98,7 +95,6 @@ def entrants(
         print_rows(exports.PEOPLE, exports.people_rows(Store(store, read_only=True)))
 
 
-@commands.command()
 def revoke(
     name: options.Entrant,
     store: options.ContestStore,
