@@ -2,6 +2,7 @@
 
 from arena_adversaries.adversary import Adversary, LaneAdversary
 from arena_adversaries.delay import Delay, LaneDelay, ObliviousDelay
+from arena_clients.submitting import submit
 from arena_proto.messages import Parts, Turn
 from arena_proto.needs import Needs, Range
 from arena_proto.rules import Rules
@@ -17,4 +18,5 @@ __all__ = [
     "Range",
     "Rules",
     "Turn",
+    "submit",
 ]

@@ -2,6 +2,7 @@
 
 from arena_clients.draws import Draws
 from arena_clients.learner import ALL, Hold, LaneLearner, Lanes, Learner
+from arena_clients.submitting import submit
 from arena_proto.arrays import add_in_order
 from arena_proto.needs import Needs, Range
 from arena_proto.rules import Game
@@ -17,4 +18,5 @@ __all__ = [
     "Needs",
     "Range",
     "add_in_order",
+    "submit",
 ]

@@ -42,7 +42,7 @@ class Builder:
         else:
             another, call = recipe, partial(recipe)  # A partial of a partial is one partial.
             if inspect.isclass(call.func):
-                _check_call(call.func.__name__, call.func, call.args, call.keywords)
+                check_call(call.func.__name__, call.func, call.args, call.keywords)
         first = another()
         if not isinstance(first, catalog.bases):
             base = catalog.bases[0].__name__
@@ -52,7 +52,7 @@ class Builder:
     def _factory(self, spec: Spec, catalog: Catalog) -> Factory:
         make, args = _find(spec, catalog)
         title = make.__name__ if spec.kind is StrategyKind.FILE else spec.name
-        _check_call(title, make, args, spec.kwargs)
+        check_call(title, make, args, spec.kwargs)
 
         def factory() -> Any:
             values = [self._argument(value) for value in args]
@@ -81,7 +81,7 @@ def _find(spec: Spec, catalog: Catalog) -> tuple[Callable[..., Any], tuple[Value
     raise InputError(f'no {catalog.noun} is called "{spec.name}"; {way_out}')
 
 
-def _check_call(
+def check_call(
     title: str, make: Callable[..., Any], args: tuple[Value, ...], kwargs: dict[str, Value]
 ) -> None:
     if inspect.isabstract(make):

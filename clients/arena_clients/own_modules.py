@@ -113,9 +113,14 @@ def add_folder(folder: Path) -> None:
 
 def found_in(name: str, folders: Collection[str]) -> bool:
     """Whether the module `name`, or the package that holds it, came from one of `folders`."""
-    top = name.partition(".")[0]
-    homes = _homes(top) if _is_users(top) else []
+    homes = users_folders(name)
     return any(home.resolve() == Path(folder).resolve() for home in homes for folder in folders)
+
+
+def users_folders(name: str) -> list[Path]:
+    """The folders from which the module `name` was imported, unless it is installed."""
+    top = name.partition(".")[0]
+    return _homes(top) if _is_users(top) else []
 
 
 def _is_users(top: str) -> bool:

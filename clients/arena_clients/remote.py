@@ -3,6 +3,7 @@
 import os
 import re
 import ssl
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -62,6 +63,10 @@ class Remote:
             raise InputError(f'ARENA_TLS is 1 or 0, not "{switch}"')
         tls = tls or bool(roots) or switch == "1"
         return cls(Address(server, tls, Path(roots) if roots else None), token or None)
+
+    def warn_of_plain_text(self) -> None:
+        if self.token and not (self.address.tls or self.address.local):
+            print("Without --tls, your token crosses the network in plain text.", file=sys.stderr)
 
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:

@@ -1,9 +1,12 @@
-"""Reading a file that a user named, which may be no file at all, or have no end."""
+"""A user's files: one that they name may be no file at all, or have no end."""
 
+import re
 import stat
 from pathlib import Path
 
 from arena_proto.errors import InputError
+
+_LITTER = ("__MACOSX", "__pycache__", "Icon\r", "desktop.ini", "Thumbs.db")
 
 
 def read_file(path: Path, most_bytes: int) -> bytes:
@@ -23,3 +26,11 @@ def read_file(path: Path, most_bytes: int) -> bytes:
     if len(content) > most_bytes:  # A pipe has no size.
         raise InputError(f"{path} goes on past {limit}")
     return content
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file is one that systems and tools leave in a folder unasked."""
+    return any(
+        part in _LITTER or (part.startswith(".") and part not in (".", ".."))
+        for part in re.split(r"[/\\]", name)
+    )

@@ -4,8 +4,8 @@ import textwrap
 from dataclasses import dataclass
 from typing import Literal
 
+from arena_proto.escaping import printable
 from arena_proto.rules import Seat
-from arena_server.model.escaping import printable
 from arena_server.standings.text import counted
 
 _MARKS = {"passed": "ok", "failed": "FAILED", "untried": "-"}

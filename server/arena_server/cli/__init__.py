@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from arena_proto.errors import HostError, InputError
+from arena_proto.escaping import printable
 from arena_server.cli import (
     attack,
     backup,
@@ -25,7 +26,6 @@ from arena_server.cli import (
     tournament,
     workbench,
 )
-from arena_server.model.escaping import printable
 from arena_server.processes.open_files import raise_limit
 
 app = typer.Typer(

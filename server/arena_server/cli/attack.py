@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena_proto.escaping import printable
 from arena_server.cli import options
 from arena_server.cli.progress import showing_progress
-from arena_server.model.escaping import printable
 
 if TYPE_CHECKING:
     from arena_server.attack import Attack

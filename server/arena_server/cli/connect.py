@@ -38,8 +38,8 @@ def connect(
 ) -> None:
     """Play unranked practice matches on a server, with a bot that runs on this machine."""
     from arena_clients.lobby import published, reserve
+    from arena_proto.escaping import printable
     from arena_server.cli.matches import print_matches
-    from arena_server.model.escaping import printable
     from arena_server.model.refusals import check_counts
     from arena_server.model.results import Result
     from arena_server.standings.text import settings

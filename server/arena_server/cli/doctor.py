@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_proto.errors import HostError, InputError
+from arena_proto.escaping import printable
 from arena_server.cli import hosting, options, remote
-from arena_server.model.escaping import printable
 
 if TYPE_CHECKING:
     from arena_clients.remote import Remote

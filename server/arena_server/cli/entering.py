@@ -1,11 +1,10 @@
 """An entrant's commands: `arena submit` and `arena status`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
-from arena_proto.errors import HostError, InputError
+from arena_proto.errors import InputError
 from arena_proto.rules import Seat
 from arena_server.cli import options, remote
 
@@ -28,31 +27,11 @@ def submit(
     tls_roots: remote.TlsRoots = None,
 ) -> None:
     """Enter a bot in a contest, and wait for the verdict of its trial. Exits 1 if it fails."""
-    from arena_clients import entering
-    from arena_clients.lobby import published
-    from arena_proto.bandit_arena.v1 import contest_pb2 as pb
-    from arena_server.cli.leaderboard import print_log
-    from arena_server.cli.packing import pack
+    from arena_clients import submitting
 
-    arena = remote.reach(server, token, tls, tls_roots)
-    name, content, named = pack(path, published(arena).upload_bytes)
-    sent = entering.submit(arena, name, content, seat, main or named)
-    which = f"Version {sent.version} of your {sent.seat}"
-    if not wait:
-        print(f"{which} is stored. `arena status` shows its trial.")
-        return
-    print(f"{which} is stored. Waiting for its trial.", file=sys.stderr, flush=True)
-    try:
-        ended = entering.verdict(arena, sent.seat, sent.version)
-    except HostError as error:
-        raise HostError(f"{error}. Your bot is stored, and `arena status` will show it") from None
-    if ended.submission.trial == pb.TRIAL_UNPLAYED:
-        raise HostError(ended.log)
-    print_log(ended.log)
-    if ended.submission.trial == pb.TRIAL_FAILED:
-        print(f"\n{which} failed its trial, so the standings are as they were.")
+    sent = submitting.submit(path, server, token, tls, tls_roots, seat=seat, main=main, wait=wait)
+    if sent.passed is False:
         raise typer.Exit(1)
-    print(f"\n{which} passed its trial, and is in the standings.")
 
 
 def status(

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from arena_clients.lobby import Published
 from arena_proto.bandit_arena.v1 import contest_pb2 as pb
+from arena_proto.escaping import printable
 from arena_proto.rules import ADVERSARY, LEARNER
-from arena_server.model.escaping import printable
 from arena_server.standings import Interval
 from arena_server.standings.text import MISSING, counted, duration, interval, number, settings
 

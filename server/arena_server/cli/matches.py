@@ -8,8 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from arena_proto.escaping import printable
 from arena_proto.messages import Fault
-from arena_server.model.escaping import printable
 from arena_server.model.pairings import Pairing, Series
 from arena_server.model.results import Result
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from arena_server.model.escaping import printable
+from arena_proto.escaping import printable
 
 if TYPE_CHECKING:
     from arena_server.report.export import CsvRow

@@ -1,6 +1,5 @@
 """The options of every command that calls a server."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,6 +31,5 @@ def reach(server: str, token: str | None, tls: bool, roots: Path | None) -> "Rem
     from arena_clients.remote import Remote
 
     remote = Remote.at(server, token, tls, roots)
-    if remote.token and not (remote.address.tls or remote.address.local):
-        print("Without --tls, your token crosses the network in plain text.", file=sys.stderr)
+    remote.warn_of_plain_text()
     return remote

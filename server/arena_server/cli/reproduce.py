@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_proto.errors import InputError
+from arena_proto.escaping import printable
 from arena_server.cli import options
 from arena_server.cli.progress import showing_progress
-from arena_server.model.escaping import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

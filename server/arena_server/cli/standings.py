@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from arena_server.model.escaping import printable
+from arena_proto.escaping import printable
 from arena_server.model.pairings import Record
 from arena_server.standings import Cell, Standing, Standings, standings, text
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from arena_proto.errors import FaultKind
+from arena_proto.escaping import printable
 from arena_proto.rules import LEARNER, Seat
 from arena_server.contest import submissions
 from arena_server.contest.pairings import own_seats, pairings
 from arena_server.contest.phases import Phase, phase_of
 from arena_server.contest.terms import Terms
-from arena_server.model.escaping import printable
 from arena_server.model.refusals import NotNow
 from arena_server.store import Store
 

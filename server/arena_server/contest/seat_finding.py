@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena_proto.errors import InputError
+from arena_proto.escaping import printable
 from arena_proto.messages import Failure
 from arena_proto.rules import Seat
 from arena_proto.spec import split_target
 from arena_server.contest.terms import SEATS
-from arena_server.model.escaping import printable
 from arena_server.scheduling.job import JobProgress
 from arena_server.seating.drivers import Driver
 from arena_server.strategies import Strategy

@@ -8,13 +8,13 @@ from pathlib import Path
 import structlog
 
 from arena_proto.errors import InputError
+from arena_proto.escaping import printable
 from arena_proto.needs import Settings
 from arena_server.check import check
 from arena_server.contest import submissions
 from arena_server.contest.postponed import Postponed
 from arena_server.contest.submissions import Submission, TrialState
 from arena_server.contest.terms import Terms
-from arena_server.model.escaping import printable
 from arena_server.processes.reaper import reaped
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.job import JobProgress

@@ -10,14 +10,15 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
 from arena_proto.errors import InputError
+from arena_proto.escaping import printable
+from arena_proto.files import is_litter
 from arena_proto.rules import Seat
 from arena_proto.spec import split_target
 from arena_server.config.contest import LimitsSection
 from arena_server.contest.terms import SEATS
-from arena_server.model.escaping import printable
 from arena_server.model.refusals import OverLimit
 from arena_server.strategies import Strategy, from_files
-from arena_server.strategies.bundles import is_litter, main_of, relative_files
+from arena_server.strategies.bundles import main_of, relative_files
 
 _NAME_LENGTH = 1_000
 _MADE_ON_UNIX, _MARKED_UTF8 = 3, 0x800

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from arena_proto.arrays import Floats
-from arena_server.model.escaping import printable
+from arena_proto.escaping import printable
 from arena_server.report.selection import Example
 from arena_server.report.style import BEST, IN_FLIGHT, INK, MUTED, PAID, SEEN
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TextIO, TypeAlias
 
+from arena_proto.escaping import printable
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
-from arena_server.model.escaping import printable
 from arena_server.model.pairings import Entry, Pairing, Record, Scalar
 from arena_server.model.results import Result, checkpoints
 from arena_server.standings import Standing, standings

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from arena_server.model.escaping import printable
+from arena_proto.escaping import printable
 from arena_server.standings import Standing, Standings, text
 
 _ESCAPES = str.maketrans(

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.colors import to_hex
 
-from arena_server.model.escaping import printable
+from arena_proto.escaping import printable
 from arena_server.model.pairings import Record
 from arena_server.report.charts import opening_chart
 from arena_server.report.contents import Contents, PointSection

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from arena_proto.errors import InputError, suggest
+from arena_proto.escaping import printable
 from arena_proto.messages import Fault
 from arena_proto.rules import LEARNER
-from arena_server.model.escaping import printable
 from arena_server.model.pairings import Pairing, Record
 from arena_server.model.results import Opening, Result
 from arena_server.standings.bootstrap import ROUNDING

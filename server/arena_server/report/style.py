@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.colors import LinearSegmentedColormap
 
-from arena_server.model.escaping import printable
+from arena_proto.escaping import printable
 
 INK = "#1d2430"
 MUTED = "#5d6675"

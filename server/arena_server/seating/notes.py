@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Iterable
 
+from arena_proto.escaping import printable
 from arena_proto.messages import Hello
-from arena_server.model.escaping import printable
 
 
 def show_notes(hellos: Iterable[Hello]) -> None:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from arena_proto.errors import InputError
+from arena_proto.escaping import printable
 from arena_proto.rules import ADVERSARY, LEARNER
 from arena_proto.spec import parse
-from arena_server.model.escaping import printable
 from arena_server.model.pairings import Pairing, Record, Series
 from arena_server.model.results import Result
 from arena_server.store import rows

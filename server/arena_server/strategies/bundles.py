@@ -1,23 +1,22 @@
 """A Python bot that comes as a whole folder of files, as entrants hand one in."""
 
 import hashlib
-import re
 import unicodedata
 from collections.abc import Mapping
 from itertools import pairwise, takewhile
 from pathlib import PurePosixPath
 
 from arena_proto.errors import InputError, suggest
+from arena_proto.escaping import printable
+from arena_proto.files import is_litter
 from arena_proto.rules import Seat
 from arena_proto.spec import StrategyKind, split_target
-from arena_server.model.escaping import printable
 from arena_server.strategies.classes import bot_classes, parse_scripts
 from arena_server.strategies.strategy import Strategy
 
 FOLDER = "/submission"
 
 _NAME_BYTES, _PATH_BYTES = 255, 1024
-_LITTER = ("__MACOSX", "__pycache__", "Icon\r", "desktop.ini", "Thumbs.db")
 
 
 def from_files(seat: Seat, files: Mapping[str, bytes], main: str | None = None) -> Strategy:
@@ -59,14 +58,6 @@ def main_of(bot: Strategy) -> str:
 def relative_files(bot: Strategy) -> dict[str, bytes]:
     """The files of a bot made by `from_files`, by their names inside its folder."""
     return {name.removeprefix(f"{bot.folder}/"): data for name, data in bot.files.items()}
-
-
-def is_litter(name: str) -> bool:
-    """Whether a file is one that systems and tools leave in a folder unasked."""
-    return any(
-        part in _LITTER or (part.startswith(".") and part not in (".", ".."))
-        for part in re.split(r"[/\\]", name)
-    )
 
 
 def find_main(seat: Seat, files: Mapping[str, bytes]) -> str:

@@ -1,10 +1,10 @@
 """The classes of a seat that a bot's files define, as far as parsing can tell. Nothing is run."""
 
 import ast
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from arena_proto.neighbours import parse_python
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 
 PARSED_BYTES = 128 * 2**10
@@ -54,15 +54,6 @@ def bot_classes(seat: Seat, trees: Mapping[str, ast.Module | None]) -> list[BotC
         found += (generation := heirs.pop(names.pop(), []))
         names += [heir.name for heir in generation]
     return list(dict.fromkeys(found))
-
-
-def parse_python(code: str | bytes) -> ast.Module | None:
-    """The syntax tree of `code`, or None if it is broken."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _dotted(base: ast.expr) -> list[str]:

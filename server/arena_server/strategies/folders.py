@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from arena_proto.errors import InputError
+from arena_proto.files import is_litter
 from arena_proto.rules import Seat
-from arena_server.strategies.bundles import checked_name, find_main, is_litter
+from arena_server.strategies.bundles import checked_name, find_main
 
 MAX_FILES = 1_000
 

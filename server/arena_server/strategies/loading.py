@@ -15,11 +15,11 @@ from typing import Any, TypeAlias
 
 from arena_proto.errors import InputError
 from arena_proto.files import read_file
+from arena_proto.neighbours import modules_in, with_neighbours
 from arena_proto.rules import Seat
 from arena_proto.spec import Spec, StrategyKind, parse
 from arena_server.strategies.arrays import ArrayTable
 from arena_server.strategies.folders import read_folder
-from arena_server.strategies.neighbours import modules_in, with_neighbours
 from arena_server.strategies.paths import map_paths
 from arena_server.strategies.strategy import Strategy
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 
-from arena_server.model.escaping import printable
+from arena_proto.escaping import printable
 from arena_server.model.pairings import Pairing
 from arena_server.model.results import Result
 

@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from arena_proto.escaping import printable
 from arena_proto.rules import Seat
 from arena_server.contest.contest import About
 from arena_server.contest.leaderboard import Leaderboard
-from arena_server.model.escaping import printable
 from arena_server.standings import text
 from arena_server.web import drawing
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena_clients.packing import pack
 from arena_proto.errors import InputError
 from arena_proto.spec import parse, split_target
-from arena_server.cli.packing import pack
 from arena_server.config.contest import LimitsSection
 from arena_server.contest.uploads import read_upload
 from arena_server.sandbox.staging import stage

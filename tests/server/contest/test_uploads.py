@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pytest
 
+from arena_clients.packing import pack
 from arena_proto.errors import InputError
-from arena_server.cli.packing import pack
 from arena_server.config.contest import LimitsSection
 from arena_server.contest.uploads import read_upload
 from serving import learner, zipped

@@ -1,10 +1,9 @@
 """The files beside a Python bot that it imports, found by reading it and never by running it."""
 
 import ast
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-
-from arena_server.strategies.classes import parse_python
 
 
 def with_neighbours(script: Path) -> list[Path]:
@@ -16,6 +15,15 @@ def modules_in(folder: Path, names: Iterable[str]) -> list[Path]:
     """The modules of those `names` that lie in `folder`, and all that they import from it."""
     files = {path for name in names for path in _modules(folder, name) if path.is_file()}
     return _with_imports(sorted(files), folder)
+
+
+def parse_python(code: str | bytes) -> ast.Module | None:
+    """The syntax tree of `code`, or None if it is broken."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def _with_imports(found: list[Path], root: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""On an entrant's machine: from a path to one file that can be uploaded."""
+"""On an entrant's machine: from a path or a class to one file that can be uploaded."""
 
 import io
 import os
@@ -6,10 +6,11 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from arena_clients.class_source import ClassSource
 from arena_proto.errors import InputError
+from arena_proto.files import is_litter
+from arena_proto.neighbours import with_neighbours
 from arena_proto.spec import split_target
-from arena_server.strategies.bundles import is_litter
-from arena_server.strategies.neighbours import with_neighbours
 
 MOST_FILES = 10_000
 
@@ -36,6 +37,22 @@ def pack(target: str, most_bytes: int) -> tuple[str, bytes, str | None]:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
 
 
+def pack_class(source: ClassSource, most_bytes: int) -> tuple[str, bytes, str]:
+    """The same for a class that has been written out."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in source.files.items():
+            archive.writestr(_member(name), content)
+            _check_size(Path(name), packed.tell(), most_bytes)
+    return "bot.zip", packed.getvalue(), source.main
+
+
+def _member(name: str) -> zipfile.ZipInfo:
+    member = zipfile.ZipInfo(name)
+    member.compress_type = zipfile.ZIP_DEFLATED
+    return member
+
+
 def _walk(root: Path) -> Iterator[Path]:
     for folder, inner, names in os.walk(root):
         inner[:] = sorted(
@@ -55,9 +72,7 @@ def _zip(root: Path, paths: Iterable[Path], most_bytes: int) -> bytes:
                 raise InputError(f"{root} has over {MOST_FILES:,} files; is it the bot's folder?")
             with path.open("rb") as source:
                 name = path.relative_to(root).as_posix()
-                member = zipfile.ZipInfo(name)
-                member.compress_type = zipfile.ZIP_DEFLATED
-                with archive.open(member, "w") as copy:
+                with archive.open(_member(name), "w") as copy:
                     while piece := source.read(2**20):
                         copy.write(piece)
                         _check_size(root / name, packed.tell(), most_bytes)
