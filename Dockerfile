@@ -9,7 +9,7 @@ WORKDIR /source
 # The dependencies come first, so that a change to the code does not install them again.
 COPY pyproject.toml ./
 RUN python3 -m venv /opt/arena \
-    && python3 -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" >requirements.txt \
+    && python3 -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*project['dependencies'], *project['optional-dependencies']['cluster'], sep='\n')" >requirements.txt \
     && /opt/arena/bin/pip install --quiet --requirement requirements.txt ${BOT_PACKAGES}
 COPY . ./
 RUN /opt/arena/bin/pip install --quiet --no-deps .
