@@ -3,28 +3,15 @@
 import csv
 import json
 import re
-import socket
-from contextlib import ExitStack
 from pathlib import Path
 
-import pytest
 import trustme
-import yaml
-from docker.types import Ulimit
+from containers import await_health, healthy, inside, serve_contest, terminate
 
 from commands import arena, wait_until
 from guards import EXP3
 
-SERVICE = yaml.safe_load((Path(__file__).parents[1] / "compose.yaml").read_text())["services"]
 MANUAL = (Path(__file__).parents[1] / "docs" / "container.md").read_text()
-OPTIONS = {
-    name: SERVICE["arena"][name] for name in ("read_only", "cap_drop", "security_opt", "pids_limit")
-}
-# Docker 29's soft limit on open files, under a hard limit that is enough.
-OPTIONS["ulimits"] = [
-    Ulimit(name="nofile", soft=1024, hard=4096),
-    Ulimit(name="nproc", soft=4096, hard=4096),
-]
 
 CONTEST = """
 replicates = 2
@@ -36,52 +23,6 @@ game.horizon = 100
 SNOOP = (
     EXP3 + b"\nimport os\nassert not os.path.exists('/data') and not os.path.exists('/contest')\n"
 )
-
-
-@pytest.fixture
-def run(engine, image):
-    """Starts the image. Each container of one test has the same volume."""
-    with ExitStack() as stack:
-        store = engine.volumes.create()
-        stack.callback(store.remove, force=True)
-
-        def start(command=None, volumes=(), **options):
-            volumes = [f"{store.name}:/data", *volumes]
-            container = engine.containers.create(
-                image, command, volumes=volumes, tmpfs={"/tmp": "mode=1777"}, **OPTIONS, **options
-            )
-            stack.callback(container.remove, force=True)
-            stack.callback(lambda: print(container.logs().decode()))
-            container.start()
-            return container
-
-        yield start
-
-
-def healthy(container):
-    _, check = container.attrs["Config"]["Healthcheck"]["Test"]
-    return container.exec_run(["sh", "-c", check]).exit_code == 0
-
-
-def await_health(container):
-    def serving():
-        container.reload()
-        assert container.status == "running"
-        return b"The referee is at" in container.logs()
-
-    wait_until(serving, 180)
-    wait_until(lambda: healthy(container))
-
-
-def terminate(container):
-    container.kill("SIGTERM")
-    assert container.wait(timeout=30)["StatusCode"] == 0
-    assert b"stopped" in container.logs().splitlines()[-1]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def test_with_no_arguments_it_hosts_a_contest_as_an_ordinary_user(run):
@@ -107,26 +48,11 @@ def test_an_entrant_practises_and_is_judged_and_the_store_outlives_the_container
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "roots.pem")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(contest / "tls")
-    for path in (contest, *contest.iterdir()):
-        path.chmod(0o755)
     (tmp_path / "snoop.py").write_bytes(SNOOP)
 
     def serve(*flags):
-        referee, web = f"127.0.0.1:{free_port()}", free_port()
-        words = ["serve", "/contest/contest.toml", "--store", "/data", "--listen", referee]
-        container = run(
-            [*words, "--web", f"127.0.0.1:{web}", *flags],
-            volumes=[f"{contest}:/contest:ro"],
-            environment={"ARENA_HEALTH_PORT": web},
-            network_mode="host",
-        )
-        await_health(container)
+        container, referee, _ = serve_contest(run, contest, *flags)
         return container, ["--server", referee]
-
-    def inside(container, *words):
-        status, (printed, errors) = container.exec_run(["arena", *words], demux=True)
-        assert status == 0, errors
-        return (printed or b"").decode()
 
     def outside(*words):
         command = arena(*words, "--token", token, cwd=tmp_path)
