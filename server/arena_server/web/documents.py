@@ -1,6 +1,6 @@
 """The JSON documents. They are public interface, and docs/web.md describes them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ from arena_server.contest.contest import About, Status
 from arena_server.contest.ladder import Backlog
 from arena_server.contest.leaderboard import Leaderboard, PublicEntry, PublicVersion
 from arena_server.contest.submissions import Submission, stamp
+from arena_server.contest.terms import HiddenEntry
 from arena_server.standings import Standing
 
 Document: TypeAlias = dict[str, Any]
@@ -28,6 +29,7 @@ def standings(leaderboard: Leaderboard, backlog: Backlog) -> Document:
 
     return {
         "phase": leaderboard.phase,
+        "extended": leaderboard.extended,
         "learners": places(LEARNER),
         "adversaries": places(ADVERSARY),
         "progress": {
@@ -54,10 +56,11 @@ def matrix(leaderboard: Leaderboard) -> Document:
     }
 
 
-def entry(entry: PublicEntry) -> Document:
+def entry(entry: PublicEntry, leaderboard: Leaderboard) -> Document:
     return {
         "seat": entry.seat,
         **_standing(entry.standing, entry.version),
+        "gap": gap(entry, leaderboard),
         "rounds": entry.rounds,
         "opponents": [
             {
@@ -72,7 +75,13 @@ def entry(entry: PublicEntry) -> Document:
     }
 
 
-def rules(about: About, keys: Mapping[str, str]) -> Document:
+def gap(entry: PublicEntry, leaderboard: Leaderboard) -> float | None:
+    """How far an entry's score is from the best in its seat."""
+    own, best = entry.standing.score, leaderboard.seats[entry.seat][0].score
+    return None if own is None or best is None else abs(own - best)
+
+
+def rules(about: About, keys: Mapping[str, str], hidden: Sequence[HiddenEntry] | None) -> Document:
     return {
         "name": about.name,
         "rules": about.rules.to_dict(),
@@ -88,16 +97,36 @@ def rules(about: About, keys: Mapping[str, str]) -> Document:
             **about.sandbox_limits.model_dump(exclude={"python", "image"}),
             "packages": about.packages,
         },
+        "private": about.private,
+        "joining": about.joining,
+        "instructions": about.instructions,
+        "trial_rounds": about.trial_rounds,
         "key_hash": about.key_hash,
+        "final_hash": about.final_hash,
         "keys": keys or None,
+        "final_entries": None if hidden is None else list(map(asdict, hidden)),
     }
 
 
-def status(own: Status, backlog: Backlog) -> Document:
+def status(own: Status, leaderboard: Leaderboard, backlog: Backlog) -> Document:
     return {
         "entrant": own.entrant,
         "submissions": list(map(submission, own.submissions)),
         "submissions_left": own.submissions_left,
+        "until": own.until and stamp(own.until),
+        "disqualified": own.disqualified,
+        "refusal": own.refusal,
+        "phase": leaderboard.phase,
+        "standings": [
+            {
+                "seat": seat,
+                "of": len(places),
+                **_standing(place, leaderboard.versions.get((seat, place.entry.label))),
+            }
+            for seat, places in leaderboard.seats.items()
+            for place in places
+            if place.entry.entrant == own.entrant
+        ],
         **_turn(backlog, own.entrant),
     }
 
@@ -109,6 +138,7 @@ def submission(sent: Submission) -> Document:
         "main": sent.main,
         "submitted": stamp(sent.submitted),
         "trial": sent.trial,
+        "withdrawn": sent.withdrawn,
     }
 
 
@@ -129,6 +159,7 @@ def _standing(place: Standing, version: PublicVersion | None) -> Document:
         "against": place.against and place.against.label,
         "mean": place.mean,
         "house": place.house,
+        "decides": place.decides,
         "matches": place.matches,
         "faults": place.faults,
         "void": place.void,

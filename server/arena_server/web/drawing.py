@@ -55,14 +55,15 @@ class CurveChart:
     lines: Sequence[PlottedCurve]
 
 
-def chart(entry: PublicEntry) -> CurveChart:
-    """An entry's curves, with the opponent that is worst for it first."""
+def chart(entry: PublicEntry, rows: slice) -> CurveChart:
+    """These `rows` of an entry's curves, where the opponent that is worst for it is first."""
     sign = -1 if entry.seat == "learner" else 1
 
     def order(series: PublicSeries) -> tuple[bool, float]:
         return series.cell.mean is None, sign * (series.cell.mean or 0.0)
 
-    curves = [series.curve for series in entry.series if series.curve]
+    shown = sorted(entry.series, key=order)[rows]
+    curves = [series.curve for series in shown if series.curve]
     rounds = Axis(0, entry.rounds[-1])
     regret = Axis.over(end(curve) for curve in curves for end in (min, max))
     across = [round(1000 * rounds.share(each)) for each in (0, *entry.rounds)]
@@ -76,7 +77,7 @@ def chart(entry: PublicEntry) -> CurveChart:
         return PlottedCurve(series, points, next(pens, None))
 
     pens = iter(range(1, PENS + 1))
-    return CurveChart(rounds, regret, [line(each) for each in sorted(entry.series, key=order)])
+    return CurveChart(rounds, regret, [line(each) for each in shown])
 
 
 def score_axis(places: Sequence[Standing]) -> Axis:

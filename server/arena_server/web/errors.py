@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from arena_proto.errors import HostError, InputError
 from arena_server.contest.contest import Contest
 from arena_server.model.refusals import NotNow, NotOffered, OverLimit, Unauthorised
+from arena_server.web.access import SESSION_PATH, NotSignedIn
 from arena_server.web.rendering import render
 
 _STATUS: dict[type[Exception], int] = {
@@ -39,10 +40,13 @@ def _explain(contest: Contest, status: int, request: Request, error: Exception) 
     else:
         message = str(error)
     path = request.scope["path"]
-    if path.startswith("/api/"):
+    if path.startswith("/api/") or path == SESSION_PATH:
         return JSONResponse({"error": message}, status, headers)
-    heading, root = HTTPStatus(status).phrase, "../" * (path.count("/") - 1)
-    page = render(
-        "error", contest.about, contest.leaderboard, root, heading=heading, message=message
-    )
+    about, leaderboard, root = contest.about, contest.leaderboard, "../" * (path.count("/") - 1)
+    if status == 401:
+        why = None if isinstance(error, NotSignedIn) else message
+        page = render("sign_in", about, leaderboard, root, message=why)
+    else:
+        heading = HTTPStatus(status).phrase
+        page = render("error", about, leaderboard, root, heading=heading, message=message)
     return HTMLResponse(page, status, headers)

@@ -19,8 +19,9 @@ def with_headers(app: ASGIApp) -> ASGIApp:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                # What has no tag, such as a trial's log, is not left on a shared computer's disk.
-                headers["Cache-Control"] = "no-cache" if "ETag" in headers else "no-store"
+                # What took a token is left neither with a proxy nor on a shared computer's disk.
+                public = "ETag" in headers and not scope.get("state", {}).get("private")
+                headers["Cache-Control"] = "no-cache" if public else "no-store"
             await send(message)
 
         await app(scope, receive, add)

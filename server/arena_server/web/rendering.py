@@ -2,9 +2,11 @@
 
 import shlex
 from datetime import datetime
+from functools import lru_cache
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from arena_proto.escaping import printable
@@ -12,7 +14,7 @@ from arena_proto.rules import Seat
 from arena_server.contest.contest import About
 from arena_server.contest.leaderboard import Leaderboard
 from arena_server.standings import text
-from arena_server.web import drawing
+from arena_server.web import documents, downloads, drawing, paging
 
 
 def render(
@@ -33,6 +35,18 @@ def _moment(moment: datetime) -> str:
     return f"{moment.day} {moment:%B %Y, %H:%M} UTC{offset}"
 
 
+@lru_cache(maxsize=1)
+def _markdown(source: str) -> Markup:
+    """Raw HTML stays text, and a link cannot be a script."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    tokens = parser.parse(source)
+    for token in tokens:
+        # The pages' policy forbids inline styles, which is how a table's columns come aligned.
+        if style := token.attrs.pop("style", None):
+            token.attrs["class"] = str(style).removeprefix("text-align:")
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
 def _printable(value: object) -> object:
     is_users = isinstance(value, str) and not isinstance(value, Markup)
     return printable(str(value)) if is_users else value
@@ -46,9 +60,13 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(text=text, drawing=drawing, link=_link)
+_templates.globals.update(
+    text=text, drawing=drawing, downloads=downloads, link=_link, gap=documents.gap, paging=paging
+)
 _templates.filters.update(
     moment=_moment,
+    markdown=_markdown,
+    sentence=lambda words: words[:1].upper() + words[1:].removesuffix(".") + ".",
     shell=shlex.quote,
     percent="{:.2%}".format,
     plain=lambda value: f"{value:,.12g}".replace("-", "−"),

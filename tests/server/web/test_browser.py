@@ -1,9 +1,7 @@
 """Headless Chromium, on a real `arena serve` with a field of 80 by 80."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from arena_server.contest.phases import move_on
 from arena_server.store import Store
@@ -11,14 +9,11 @@ from classroom import AWKWARD, enrol, score
 from commands import wait_until
 from serving import CONTEST, learner, serving
 
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
-
-NAMES = [*AWKWARD, *(f"team {number}" for number in range(79 - len(AWKWARD)))]
+SWEEP = [f"minibatch(tsallis, batch=50, learning_rate=0.0{digit})" for digit in (1, 2)]
+NAMES = [*AWKWARD, *SWEEP, *(f"team {number}" for number in range(77 - len(AWKWARD)))]
 TITLE = "</title><b>Course"
 TERMS = CONTEST.replace("Course", TITLE) + '[contest]\npairings = "house"\n'
 PAGES = ["/", "/matrix", "/rules", "/submit", "/entry?seat=adversary&label=coins", "/no/page"]
-PATIENCE_MS = 120_000
 
 PARTS = """(page) =>
     [...(page ?? document).querySelectorAll("[data-live]")].map((p) => p.outerHTML)"""
@@ -26,26 +21,9 @@ SERVED = f"""async () => {{
     const text = await (await fetch(location.href)).text();
     return ({PARTS})(new DOMParser().parseFromString(text, "text/html"));
 }}"""
-LEAST_CONTRAST = """() => {
-    const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
-    const light = (colour) => {
-        pen.fillStyle = colour;
-        pen.fillRect(0, 0, 1, 1);
-        const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((v) => v / 255)
-            .map((v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4));
-        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-    };
-    const ground = (node) => {
-        const colour = getComputedStyle(node).backgroundColor;
-        return colour === "rgba(0, 0, 0, 0)" ? ground(node.parentElement) : colour;
-    };
-    const written = [...document.body.querySelectorAll("*")]
-        .filter((node) => [...node.childNodes].some((child) => child.data?.trim()));
-    return Math.min(...written.map((node) => {
-        const ratio = light(getComputedStyle(node).color) / light(ground(node));
-        return Math.max(ratio, 1 / ratio);
-    }));
-}"""
+CUT_SHORT = """(nodes) => nodes
+    .filter((n) => n.scrollWidth > n.clientWidth + 1 || n.scrollHeight > n.clientHeight + 1)
+    .map((node) => node.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -57,47 +35,40 @@ def server(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
-
-
 @pytest.fixture
-def window(browser, server):
-    """Fails its test on a script's error, a dialog, a breach of policy or a request elsewhere."""
-    window, trouble, asked = browser.new_context(base_url=server.web), [], []
-    window.set_default_timeout(PATIENCE_MS)
-    window.on("request", lambda request: asked.append(request.url))
-    window.on("weberror", lambda error: trouble.append(error.error))
-    window.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    window.on("console", lambda line: "Policy" in line.text and trouble.append(line.text))
-    yield window
-    window.close()
-    assert not trouble
-    assert asked
-    assert all(url.startswith(f"{server.web}/") and "arena_" not in url for url in asked)
+def address(server):
+    return f"{server.web}/"
 
 
-def upload(page, token, source):
-    page.get_by_label("Your token").fill(token)
-    file = {"name": "bot.py", "mimeType": "text/x-python", "buffer": source.encode()}
-    page.get_by_label("Your bot").set_input_files(file)
-    page.get_by_label("Seat").select_option("learner")
-    page.get_by_role("button", name="Submit").click()
-
-
-def test_every_page_fits_a_phone_and_is_legible_in_light_and_dark(window):
+def test_every_page_fits_a_phone_and_is_legible_in_light_and_dark(window, check_on_a_phone):
     page = window.new_page()
-    page.set_viewport_size({"width": 320, "height": 640})
     for path in PAGES:
         page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") == 320, path
-        for scheme, paper in (("dark", "rgb(20, 24, 31)"), ("light", "rgb(255, 255, 255)")):
-            page.emulate_media(color_scheme=scheme)
-            assert page.evaluate("getComputedStyle(document.body).backgroundColor") == paper
-            assert page.evaluate(LEAST_CONTRAST) >= 4.5, (path, scheme)
+        check_on_a_phone(page)
+
+
+@pytest.mark.parametrize("width", [320, 1280])
+def test_no_name_is_cut_short(window, width):
+    page = window.new_page()
+    page.set_viewport_size({"width": width, "height": 720})
+    for path, names in (("/matrix", ".matrix th a"), ("/", ".standings .name small")):
+        page.goto(path)
+        assert page.locator(names).count() >= 160
+        assert page.locator(names).evaluate_all(CUT_SHORT) == []
+
+
+def test_a_wide_screen_gives_a_long_name_one_line_in_the_matrix(window):
+    page = window.new_page()
+    page.goto("/matrix")
+    long, short = (page.locator("tbody th a", has_text=name) for name in (SWEEP[0], "team 0"))
+    assert long.bounding_box()["height"] == short.bounding_box()["height"]
+
+
+def test_in_colours_only_80_columns_fit_a_laptop(window):
+    page = window.new_page()
+    page.goto("/matrix")
+    page.get_by_label("Colours only").check()
+    assert page.locator(".scroll").evaluate_all(CUT_SHORT) == []
 
 
 def test_the_far_corner_of_the_matrix_keeps_both_its_names_in_sight(window):
@@ -125,7 +96,7 @@ def test_awkward_names_are_text_and_lead_to_their_own_pages(window):
         assert page.title() == f"{name}, adversary · {TITLE}"
 
 
-def test_the_form_shows_a_refusal_and_a_failed_trials_log(window, server):
+def test_the_form_shows_a_refusal_and_a_failed_trials_log(window, server, upload):
     page, token = window.new_page(), server.remote("team 0").token
     page.goto("/submit")
     upload(page, "arena_wröng ✓", learner())
@@ -145,7 +116,7 @@ def test_the_form_shows_a_refusal_and_a_failed_trials_log(window, server):
     expect(page.locator("#log")).to_contain_text("ZeroDivisionError")
 
 
-def test_an_upload_reaches_a_page_that_is_open_and_leaves_its_focus_alone(window, server):
+def test_an_upload_reaches_a_page_that_is_open_and_leaves_its_focus_alone(window, server, upload):
     leaderboard, paused, form = (window.new_page() for _ in range(3))
     paused.goto("/entry?seat=adversary&label=coins")
     paused.get_by_role("button", name="Live").click()

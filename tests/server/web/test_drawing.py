@@ -35,7 +35,7 @@ def test_curves_share_a_scale_and_the_hardest_opponent_has_the_first_pen(seat, o
         PublicSeries(name, PublicCell(curve and curve[-1], 2, 2, 0, False), None, curve, [])
         for name, curve in curves.items()
     ]
-    lines = chart(PublicEntry(seat, place(0), None, [50, 100], series)).lines
+    lines = chart(PublicEntry(seat, place(0), None, [50, 100], series), slice(3)).lines
     assert [(line.series.opponent, line.pen) for line in lines] == [
         *zip(order, [1, 2, None], strict=True)
     ]

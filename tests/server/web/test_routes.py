@@ -1,35 +1,30 @@
 """The pages and the JSON, from a contest in this process that plays no match."""
 
-import asyncio
 import hashlib
+import hmac
 import html
 import re
 import shlex
 import shutil
-from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 
-import httpx
 import pytest
-from fastapi.testclient import TestClient
 
 from arena_proto.errors import HostError
 from arena_proto.messages import Fault
 from arena_proto.rules import Rules
-from arena_server.config.listening import Endpoint
+from arena_server.contest import rulings
 from arena_server.contest.ladder import Backlog
-from arena_server.contest.opening import open_contest
 from arena_server.contest.phases import move_on
-from arena_server.serve.server import Site
+from arena_server.standings import text
 from arena_server.store import Store
-from arena_server.web import create_app
+from arena_server.web.downloads import WHEEL
 from arena_server.web.rendering import render
 from classroom import enrol, score
 from records import result, void
 from serving import CONTEST, SEED, learner
 
-LIMITS = "[limits]\nupload_mb = 0.01\nsubmissions_per_day = 3\n"
-LIMIT = 10_485
 TOLD = "the best arm is 2 <b>"
 SPECIAL = {
     ("ada", "coins"): [result(0, 30.0, horizon=200), result(1, 50.0, horizon=200)],
@@ -51,7 +46,7 @@ DATA = [f"/api{path}" for path in ("/standings", "/matrix", "/rules", *ENTRIES)]
 @pytest.fixture(scope="module")
 def enrolled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("web")
-    tokens = enrol(folder, CONTEST + LIMITS, ["ada", "bob", "eve"])
+    tokens = enrol(folder, CONTEST, ["ada", "bob", "eve"])
     score(folder, SPECIAL)
     return folder, {name: {"Authorization": f"Bearer {token}"} for name, token in tokens.items()}
 
@@ -66,24 +61,10 @@ def signed(enrolled):
     return enrolled[1]
 
 
-@contextmanager
-def browsing(folder):
-    with open_contest(None, folder / "store", "none", workers=1) as contest:
-        app = create_app(contest)
-        app.state.site = Site(referee=Endpoint("0.0.0.0", 50051))
-        with TestClient(app) as client:
-            client.contest = contest
-            yield client
-
-
 @pytest.fixture
-def web(folder):
+def web(folder, browsing):
     with browsing(folder) as client:
         yield client
-
-
-def words(page):
-    return " ".join(html.unescape(re.sub("<[^>]*>", "", page)).split())
 
 
 def everything(web):
@@ -98,7 +79,7 @@ def test_the_json_gives_the_standings_the_matrix_and_an_entry(web):
     assert matrix["learners"] == [place["label"] for place in standings["learners"]]
     row = matrix["pairings"][matrix["learners"].index("ada")]
     row = dict(zip(matrix["adversaries"], row, strict=True))
-    assert row["ada"] is None
+    assert row["ada"]["matches"] == 2
     assert row["bob"] == {"mean": 7, "matches": 1, "replicates": 2, "faults": 0, "void": False}
     entry = web.get("/api/entry?seat=learner&label=ada").json()
     coins = next(each for each in entry["opponents"] if each["label"] == "coins")
@@ -120,7 +101,6 @@ def test_the_matrix_marks_worst_cases_faults_and_what_is_unfinished(web):
     assert cells["ada", "bob"] == ("h2 partial", "7.00")
     assert cells["bob", "coins"] == ("h11 worst", "90.0†")
     assert cells["patient", "eve"] == ("quiet", "void")
-    assert cells["ada", "ada"] == ("apart", "")
 
 
 def test_before_the_close_nothing_gives_away_an_instance(web):
@@ -133,29 +113,124 @@ def test_before_the_close_nothing_gives_away_an_instance(web):
     assert [each["curve"] for each in opponents if each["label"] == "bob"] == [None]
 
 
-def test_after_the_close_the_keys_and_the_reasons_of_faults_are_shown(folder, signed):
+def test_pairs_that_do_not_meet_are_blank(tmp_path, browsing):
+    enrol(tmp_path, CONTEST + '[contest]\npairings = "house"\n', ["ada"])
+    with browsing(tmp_path) as web:
+        assert web.get("/api/matrix").json()["pairings"][1][1] is None
+        assert web.get("/matrix").text.count('<td class="apart"></td>') == 1
+
+
+def test_an_entrys_page_gives_its_gap_to_the_leader_and_explains_the_house(web, words):
+    for seat, plural in (("learner", "learners"), ("adversary", "adversaries")):
+        leader, second, *_ = web.get("/api/standings").json()[plural]
+        best, other = (f"/entry?seat={seat}&label={each['label']}" for each in (leader, second))
+        gap = abs(second["score"] - leader["score"])
+        assert web.get(f"/api{other}").json()["gap"] == gap > 0
+        shown = words(web.get(other).text)
+        assert re.search(f"Gap to the leader{text.number(gap)}[a-z ]+ {leader['label']}", shown)
+        assert "its score against the host’s own bots alone" in shown
+        assert "Gap to the leader0it has the best score" in words(web.get(best).text)
+
+
+def test_an_adversary_shows_how_many_scores_it_decides(web, words):
+    standings = web.get("/api/standings").json()
+    hardest = [place["against"] for place in standings["learners"]]
+    decided = {place["label"]: place["decides"] for place in standings["adversaries"]}
+    assert decided["coins"] == hardest.count("coins") == 2
+    assert {place["decides"] for place in standings["learners"]} == {None}
+    assert "decides 2 learners’ scores" in words(web.get("/").text)
+    assert "Decides2learners’" in words(web.get("/entry?seat=adversary&label=coins").text)
+
+
+def test_after_the_close_the_keys_are_public_and_a_faults_words_are_its_owners(
+    folder, signed, browsing
+):
+    with browsing(folder) as web:
+        assert web.get("/api/faults", headers=signed["bob"]).status_code == 409
     move_on(Store(folder / "store"), "open", "closed")
     score(folder, SPECIAL, final=True)
     with browsing(folder) as web:
         assert SEED in web.get("/rules").text
         keys = {"ladder": SEED, "final": web.contest.terms.final_key}
         assert web.get("/api/rules").json()["keys"] == keys
-        assert html.escape(TOLD) in web.get("/entry?seat=learner&label=bob").text
+        assert "best arm" not in everything(web)
+        own = {name: web.get("/api/faults", headers=signed[name]).json() for name in signed}
+        told = [(f["stage"], f["opponent"], f["reason"], f["count"]) for f in own["bob"]["faults"]]
+        assert told == [("final", "coins", TOLD, 2), ("ladder", "coins", TOLD, 2)]
+        assert own["ada"] == {"faults": []}
+        assert web.get("/api/faults").status_code == 401
         assert "live.js" not in everything(web)
-        assert 'type="file"' not in web.get("/submit").text
-        late = web.post("/api/submissions?file=a.py", content=learner(), headers=signed["ada"])
-        assert late.status_code == 409
 
 
-def test_a_contest_with_no_result_yet_has_all_its_pages(tmp_path):
+@pytest.mark.parametrize("phase", ["closing", "final", "closed"])
+def test_after_the_close_no_page_invites_an_entry_and_no_file_is_taken(
+    folder, signed, browsing, phase
+):
+    move_on(Store(folder / "store"), "open", phase)
+    with browsing(folder) as web:
+        invitations = 'type="file"|How.to.enter|arena submit mine|Submissions close |enter a bot'
+        assert not re.search(invitations, everything(web))
+        for source in (learner(top="# 0"), learner(top="# new")):
+            late = web.post("/api/submissions?file=bot.py", content=source, headers=signed["ada"])
+            assert late.status_code == 409
+        own = web.get("/api/submissions", headers=signed["ada"]).json()
+        assert (own["submissions_left"], "closed" in own["refusal"]) == (0, True)
+
+
+def test_while_an_extension_is_open_the_form_stays_and_names_no_one(folder, signed, browsing):
+    rulings.extend(Store(folder / "store"), "eve", datetime(2999, 1, 1, tzinfo=UTC))
+    move_on(Store(folder / "store"), "open", "closing")
+    with browsing(folder) as web:
+        form = web.get("/submit").text
+        assert 'type="file"' in form
+        assert "except for those with an extension" in form
+        assert not re.search(r"\beve\b|2999", form)
+        assert "How to enter" in web.get("/rules").text
+        assert web.get("/api/standings").json()["extended"]
+        until = [
+            web.get("/api/submissions", headers=each).json()["until"] for each in signed.values()
+        ]
+        assert until == [None, None, "2999-01-01T00:00:00Z"]
+
+
+def test_the_hidden_entries_are_published_at_the_close_and_give_their_hash(tmp_path, browsing):
+    hidden = 'final_adversaries = [{ spec = "bernoulli(gap=0.123)", label = "<b>secret" }]'
+    enrol(tmp_path, f"{CONTEST}[contest]\n{hidden}\n", [])
+    with browsing(tmp_path) as web:
+        before, page = web.get("/api/rules"), web.get("/rules").text
+    promised = before.json()["final_hash"]
+    assert promised in page
+    assert before.json()["final_entries"] is None
+    assert not re.search(r"0\.123|b(>|&gt;)secret", before.text + page)
+    move_on(Store(tmp_path / "store"), "open", "closed")
+    with browsing(tmp_path) as web:
+        after, page = web.get("/api/rules").json(), web.get("/rules").text
+    [entry] = after["final_entries"]
+    line = "{seat}\t{label}\t{spec}\t{strategy}\n".format(**entry)
+    assert (
+        hmac.new(after["keys"]["ladder"].encode(), line.encode(), "sha256").hexdigest() == promised
+    )
+    assert all(html.escape(value) in page for value in entry.values())
+
+
+@pytest.mark.parametrize(
+    ("rounds", "said"),
+    [(50, "cut to about 50 rounds"), (200, "whole horizon"), (None, "whole horizon")],
+)
+def test_the_form_and_the_rules_say_how_long_a_trial_is(web, rounds, said):
+    web.contest.about = replace(web.contest.about, trial_rounds=rounds)
+    assert all(said in web.get(path).text for path in ("/submit", "/rules"))
+
+
+def test_a_contest_with_no_result_yet_has_all_its_pages(tmp_path, browsing):
     enrol(tmp_path, CONTEST, ["ada", "bob", "eve"])
     with browsing(tmp_path) as web:
         shown = everything(web)
     assert ">to play<" in shown
-    assert "None" not in re.sub("None[,:] ", "", shown)
+    assert "None" not in re.sub("None[,:]", "", shown)
 
 
-def test_the_standings_show_the_queue_and_the_projected_time(web):
+def test_the_standings_show_the_queue_and_the_projected_time(web, words, monkeypatch):
     backlog = Backlog(
         played=10,
         left=1200,
@@ -164,15 +239,19 @@ def test_the_standings_show_the_queue_and_the_projected_time(web):
         places={"bob": 1, None: 2},
         waiting={"bob": 1199, None: 1},
     )
-    shown = words(render("standings", web.contest.about, web.contest.leaderboard, backlog=backlog))
+    monkeypatch.setattr(type(web.contest), "backlog", backlog)
+    shown = words(web.get("/").text)
     assert "10 matches played, 1,200 to play in about 3 days. A final would take about 5" in shown
     assert "bob 1,199 matches the house 1 match" in shown
 
 
-def test_the_rules_give_commands_for_the_host_that_the_reader_reached(web):
+def test_the_rules_give_commands_for_the_host_that_the_reader_reached(web, words):
     page = web.get("/rules", headers={"Host": "arena.example:8080"}).text
-    lines = html.unescape("\n".join(re.findall("<pre>(.*?)</pre>", page, re.S))).splitlines()
-    assert "export ARENA_SERVER=arena.example:50051" in lines
+    blocks = "\n".join(re.findall("<pre>(.*?)</pre>", page, re.S))
+    lines = html.unescape(re.sub("<.*?>", "", blocks)).splitlines()
+    assert f'pip install "http://arena.example:8080/install/{WHEEL}"' in lines
+    assert 'export ARENA_SERVER="arena.example:50051"' in lines
+    assert 'submit(Mine, server="arena.example:50051", token="your_token")' in lines
     assert "arena check mine.py --arms 3 --horizon 200 --span 2 --memory 1" in lines
     assert f"numpy {web.contest.about.packages['numpy']}" in words(page)
 
@@ -182,10 +261,10 @@ def test_the_rules_suit_a_convex_game_and_quote_a_name_for_the_shell(web):
         body="ball", dimension=2, lipschitz=1.0, horizon=9, span=1, memory=0, disclose=True
     )
     name = "it's $(x); y"
-    about = replace(web.contest.about, rules=rules, practice={"adversary": [name]})
-    facts = {"keys": {}, "site": web.app.state.site, "server": "here:1"}
-    page = render("rules", about, web.contest.leaderboard, **facts)
+    web.contest.about = replace(web.contest.about, rules=rules, practice={"adversary": [name]})
+    page = web.get("/rules").text
     assert "the unit ball in 2 dimensions" in page
+    assert "The starters are for a game with arms" in page
     assert "--horizon 9 --span 1 --memory 0 --disclose</pre>" in page
     connect = html.unescape(re.search("<pre>(arena connect.*?)</pre>", page)[1])
     assert shlex.split(connect)[3:] == [f"--against={name}"]
@@ -198,7 +277,9 @@ def test_with_no_sandbox_the_reason_stands_in_place_of_the_upload(web):
     assert 'type="file"' not in page
 
 
-def test_every_page_and_the_health_check_say_when_submissions_are_off(folder, monkeypatch):
+def test_every_page_and_the_health_check_say_when_submissions_are_off(
+    folder, browsing, monkeypatch
+):
     def broken(*_, **__):
         raise HostError("no user namespaces")
 
@@ -242,7 +323,7 @@ def test_an_unchanged_page_is_not_sent_again(web):
         ("/no/such/page", 404, "Not Found"),
     ],
 )
-def test_a_wrong_address_is_explained_as_a_page_and_as_json(web, path, status, message):
+def test_a_wrong_address_is_explained_as_a_page_and_as_json(web, words, path, status, message):
     page, data = web.get(path), web.get(f"/api{path}")
     assert page.status_code == data.status_code == status
     assert message in words(page.text)
@@ -251,75 +332,5 @@ def test_a_wrong_address_is_explained_as_a_page_and_as_json(web, path, status, m
     assert web.get(page.url.join(sheet)).status_code == 200
 
 
-def test_an_upload_is_kept_and_only_its_author_reads_its_log(web, signed):
-    path = "/api/submissions?file=new.py&seat=learner"
-    sent = web.post(path, content=learner(), headers=signed["ada"])
-    assert sent.status_code == 202
-    assert sent.json().items() >= {"seat": "learner", "version": 2, "trial": "pending"}.items()
-    own = web.get("/api/submissions", headers=signed["ada"]).json()
-    assert (own["submissions"][-1], own["submissions_left"]) == (sent.json(), 0)
-    assert web.get("/api/submissions/learner/2", headers=signed["bob"]).status_code == 404
-    log = web.get("/api/submissions/learner/1", headers=signed["bob"])
-    assert (log.json()["log"], log.headers["Cache-Control"]) == ("The log of bob", "no-store")
-    for path in ("/api/submissions", "/api/submissions/learner/1"):
-        assert web.get(path).status_code == 401
+def test_no_public_answer_holds_a_trials_log(web):
     assert "The log of" not in everything(web)
-
-
-def test_a_refused_upload_is_told_why(web, signed):
-    def send(name, content):
-        path = f"/api/submissions?file={name}&seat=learner"
-        answer = web.post(path, content=content, headers=signed["ada"])
-        return answer.status_code, answer.json().get("error", "")
-
-    assert send("a.pdf", "x") == (400, 'a submission is a .py file or a .zip, not "a.pdf"')
-    assert send("a.py", learner().ljust(LIMIT, "#")) == (202, "")
-    status, message = send("a.py", learner())
-    assert status == 429
-    assert "the limit is 3" in message
-
-
-async def post(app, body, headers):
-    transport = httpx.ASGITransport(app)
-    async with httpx.AsyncClient(transport=transport, base_url="http://testserver") as client:
-        path = "/api/submissions?file=a.py&seat=learner"
-        return await client.post(path, content=body, headers=headers)
-
-
-@pytest.mark.parametrize(
-    ("headers", "status", "kilobytes"),
-    [
-        ({"Authorization": "Bearer arena_wrong"}, 401, 0),
-        ({"Content-Length": str(LIMIT + 1)}, 413, 0),
-        ({}, 413, LIMIT // 1000 + 1),
-    ],
-)
-def test_an_upload_is_read_no_further_than_its_refusal(web, signed, headers, status, kilobytes):
-    read = []
-
-    async def body():
-        for _ in range(1000):
-            read.append(b"#" * 1000)
-            yield read[-1]
-
-    answer = asyncio.run(post(web.app, body(), signed["ada"] | headers))
-    assert (answer.status_code, len(read)) == (status, kilobytes)
-
-
-def test_stalled_uploads_hold_up_only_their_own_entrant(web, signed):
-    async def crowd():
-        begun, resume = asyncio.Semaphore(0), asyncio.Event()
-
-        async def stalled():
-            begun.release()
-            await resume.wait()
-            yield learner().encode()
-
-        slow = [asyncio.create_task(post(web.app, stalled(), signed["ada"])) for _ in range(2)]
-        for _ in slow:
-            await begun.acquire()
-        quick = [await post(web.app, learner(), signed[name]) for name in ("ada", "bob")]
-        resume.set()
-        return [answer.status_code for answer in quick + await asyncio.gather(*slow)]
-
-    assert asyncio.run(crowd()) == [429, 202, 202, 202]

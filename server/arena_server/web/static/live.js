@@ -6,7 +6,9 @@ const PATIENCE_MS = 20000;
 
 const button = document.getElementById("live");
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
+const parts = document.querySelectorAll("[data-live]");
 let tag = "";
+let ended = false;
 
 function show(state) {
   button.textContent = button.dataset.state = state;
@@ -41,9 +43,8 @@ function patch(old, fresh) {
 function update(page) {
   const focused = document.activeElement;
   const tops = [...document.querySelectorAll("[data-key]")].map((row) => [row, row.offsetTop]);
-  for (const part of document.querySelectorAll("[data-live]")) {
-    patch(part, page.getElementById(part.id));
-  }
+  for (const part of parts) patch(part, page.getElementById(part.id));
+  document.title = page.title;
   // A row that has moved has lost the focus.
   if (focused !== document.activeElement) focused.focus({ preventScroll: true });
   if (calm.matches) return;
@@ -53,23 +54,29 @@ function update(page) {
 }
 
 async function refresh() {
+  // The tag is kept here, because the browser may not keep a private page.
   const response = await fetch(location.href, {
-    cache: "no-cache",
+    cache: "no-store",
+    headers: tag ? { "If-None-Match": tag } : {},
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
-  if (!response.ok) throw new Error(response.statusText);
-  const text = await response.text();
-  if (paused() || response.headers.get("ETag") === tag) return;
-  update(new DOMParser().parseFromString(text, "text/html"));
+  if (response.status === 304 || paused()) return;
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!page.getElementById("masthead")) throw new Error("This is not the arena's answer.");
+  if (response.status === 401) return location.reload();
+  // An entry that has left the standings is a 404, whose page says so. It may yet come back.
+  if (!response.ok && response.status !== 404) throw new Error(response.statusText);
+  update(page);
   tag = response.headers.get("ETag") ?? "";
+  // The page of a closed contest has no live parts.
+  ended = response.ok && !page.querySelector("[data-live]");
 }
 
 button.addEventListener("click", () => show(paused() ? "Live" : "Paused"));
 button.hidden = false;
 show("Live");
 
-// The page of a closed contest has no live parts.
-while (document.querySelector("[data-live]")) {
+while (!ended) {
   await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   if (paused() || document.hidden) continue;
   const state = await refresh().then(() => "Live", () => "Offline");

@@ -1,17 +1,21 @@
-// The upload form. The token stays in its field, and travels only as a header.
+// The upload form, which follows a version through its trial and on into the standings.
 
-const PAUSE_MS = 1000;
+import { Unauthorised, Unreachable, byId, callWithToken, localTime, sentence } from "./forms.js";
+import { clearOwn, showOwn, stateOf } from "./own.js";
+
+const TRIAL_PAUSE_MS = 1000;
+const PLAYING_PAUSE_MS = 2000;
+const IDLE_PAUSE_MS = 30000;
 const VERDICTS = {
   pending: "is stored. Waiting for its trial…",
   passed: "passed its trial.",
   failed: "failed its trial, so the standings are as they were.",
   unplayed: "could not be tried.",
+  withdrawn: "was withdrawn by the host.",
 };
+const WELCOME = byId("verdict").textContent;
 
-const byId = (id) => document.getElementById(id);
-const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-
-class Unreachable extends Error {}
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // Each of the reader's actions ends the one before it, whose answers would now be out of place.
 let action = new AbortController();
@@ -19,11 +23,13 @@ let action = new AbortController();
 async function act(work) {
   action.abort();
   const { signal } = (action = new AbortController());
-  try {
-    await work(signal);
-  } catch (error) {
-    if (!signal.aborted) say("failed", error.message[0].toUpperCase() + error.message.slice(1));
-  }
+  const refused = (error) => {
+    if (signal.aborted) return;
+    if (error instanceof Unauthorised) clearOwn();
+    say("failed", sentence(error.message));
+  };
+  await work(signal).catch(refused);
+  if (!byId("own").hidden) await watch(signal).catch(refused);
 }
 
 function say(kind, message, log = "") {
@@ -33,62 +39,51 @@ function say(kind, message, log = "") {
   if (verdict.textContent === message) return;
   verdict.className = `notice ${kind}`;
   verdict.textContent = message;
-  verdict.scrollIntoView({ block: "nearest" });
-}
-
-async function call(path, options) {
-  const token = byId("token").value.trim();
-  if (!token) throw new Error("Enter the token that the host gave you.");
-  const headers = { Authorization: `Bearer ${encodeURIComponent(token)}` };
-  let response, answer;
-  try {
-    response = await fetch(`api/submissions${path}`, { headers, ...options });
-    answer = await response.json();
-  } catch {
-    throw new Unreachable("The server did not answer. Try again.");
-  }
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
-
-function versionRow(sent, playing) {
-  const row = byId("version").content.cloneNode(true);
-  const name = `${sent.seat} ${sent.version}`;
-  const when = { dateStyle: "medium", timeStyle: "short" };
-  row.querySelector("span").textContent = name;
-  row.querySelector("small").textContent = sent.main;
-  row.querySelector("time").textContent = new Date(sent.submitted).toLocaleString([], when);
-  row.querySelector(".trial").textContent = playing ? "in the standings" : sent.trial;
-  row.querySelector(".trial").classList.add(sent.trial);
-  row.querySelector("button").ariaLabel = `Show the log of ${name}`;
-  row.querySelector("button").onclick = () => act((signal) => follow(sent, signal));
-  return row;
+  if (message !== WELCOME) verdict.scrollIntoView({ block: "nearest" });
 }
 
 async function list(signal) {
-  const own = await call("", { signal });
+  const own = await callWithToken("api/submissions", { signal });
+  const ranked = own.phase === "closed" ? await callWithToken("api/faults", { signal }) : {};
+  showOwn(own, ranked.faults, (sent) => act((signal) => follow(sent, signal)));
+  return own;
+}
+
+// Whether a trial or a match is due, or the standings have yet to take in a version that passed.
+function expecting(own) {
   const passed = own.submissions.filter((sent) => sent.trial === "passed");
-  const playing = new Map(passed.map((sent) => [sent.seat, sent]));
-  const rows = own.submissions.map((sent) => versionRow(sent, playing.get(sent.seat) === sent));
-  const turn = `You are number ${own.place} in the queue, with ${counted(own.waiting, "match", "matches")} to play. `;
-  const left = `You may make ${counted(own.submissions_left, "more submission", "more submissions")} for now.`;
-  byId("entrant").textContent = own.entrant;
-  byId("turn").textContent = (own.place ? turn : "") + (byId("send") ? left : "");
-  byId("versions").replaceChildren(...rows.reverse());
-  byId("own").hidden = false;
+  const unseen = new Map(passed.map((sent) => [sent.seat, sent.version]));
+  for (const { seat, version, provisional } of own.standings) {
+    if (!provisional && unseen.get(seat) === version) unseen.delete(seat);
+  }
+  const pending = own.submissions.some((sent) => sent.trial === "pending");
+  return pending || own.place || (unseen.size && !own.disqualified);
+}
+
+// Keeps the ranks and the queue current, until the contest is closed. It outlasts a restart.
+async function watch(signal) {
+  let own = null;
+  while (!signal.aborted && own?.phase !== "closed") {
+    try {
+      if (!document.hidden) own = await list(signal);
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+    }
+    await pause(!own || expecting(own) ? PLAYING_PAUSE_MS : IDLE_PAUSE_MS);
+  }
 }
 
 async function follow({ seat, version, trial }, signal) {
   for (;;) {
     try {
-      const sent = await call(`/${seat}/${version}`, { signal });
-      say(sent.trial, `Version ${version} of your ${seat} ${VERDICTS[sent.trial]}`, sent.log);
-      if (sent.trial !== "pending") return trial === "pending" && (await list(signal));
+      const sent = await callWithToken(`api/submissions/${seat}/${version}`, { signal });
+      say(stateOf(sent), `Version ${version} of your ${seat} ${VERDICTS[stateOf(sent)]}`, sent.log);
+      if (sent.trial !== "pending") return;
     } catch (error) {
       // A trial outlasts a restart of the server.
       if (signal.aborted || trial !== "pending" || !(error instanceof Unreachable)) throw error;
     }
-    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    await pause(TRIAL_PAUSE_MS);
   }
 }
 
@@ -105,19 +100,26 @@ async function send(signal) {
   const given = { file: file.name, seat: byId("seat").value, main: byId("bot").value.trim() };
   const query = new URLSearchParams(Object.entries(given).filter(([, value]) => value));
   say("pending", `Sending ${file.name}…`);
-  const sent = await call(`?${query}`, { method: "POST", body, signal });
+  const sent = await callWithToken(`api/submissions?${query}`, { method: "POST", body, signal });
   await list(signal);
   await follow(sent, signal);
 }
 
 async function review(signal) {
-  await list(signal);
-  const latest = byId("versions").querySelector("button");
-  if (latest) latest.click();
+  const latest = (await list(signal)).submissions.at(-1);
+  if (latest) await follow(latest, signal);
   else say("", "You have submitted nothing yet.");
 }
 
-byId("exposed").hidden = isSecureContext;
+for (const time of document.querySelectorAll("time[datetime]")) {
+  time.textContent = localTime(time.dateTime);
+}
+// What is on the screen belongs to the token that was in the field.
+byId("token").addEventListener("input", () => {
+  action.abort();
+  clearOwn();
+  say("", WELCOME);
+});
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   act(event.submitter.id === "send" ? send : review);
