@@ -74,9 +74,7 @@ def upload(page, token, source, verdict):
 def test_a_class_goes_from_its_roster_to_its_grades(run, tmp_path):
     (folder := tmp_path / "contest").mkdir()
     (folder / "contest.toml").write_text(CONTEST)
-    (folder / "instructions.md").write_text(
-        "Beat **steady**. <script>alert(1)</script>"
-    )
+    (folder / "instructions.md").write_text("Beat **steady**. <script>alert(1)</script>")
     (folder / "class.csv").write_text(ROSTER, encoding="utf-8-sig", newline="\r\n")
     container, referee, web = serve_contest(run, folder)
 

@@ -20,6 +20,7 @@ from arena_server.model.refusals import NotOffered
 from arena_server.model.results import Result, checkpoints
 from arena_server.people.entrants import last_extension
 from arena_server.standings import Cell, Interval, Standing, standings, text
+from arena_server.standings.bootstrap import intervals
 from arena_server.store import Store
 
 # Few, because a bot can choose among them, and so tell its author something.
@@ -156,13 +157,10 @@ class Snapshot:
             raise NotOffered(f'no {seat} is called "{label}"')
         own, other = (0, 1) if seat == LEARNER else (1, 0)
         met = {labels[other]: p for labels, p in self.pairings.items() if labels[own] == label}
+        results, closed = self.store.results(met.values()), leaderboard.phase == "closed"
         series = [
-            _public_series(
-                opponent, Series(pairing, tuple(results)), closed=leaderboard.phase == "closed"
-            )
-            for (opponent, pairing), results in zip(
-                met.items(), self.store.results(met.values()), strict=True
-            )
+            _public_series(opponent, Series(met[opponent], tuple(matches)), interval, closed)
+            for opponent, matches, interval in zip(met, results, intervals(results), strict=True)
         ]
         rounds = checkpoints(next(iter(met.values())).rules.horizon).tolist()
         return PublicEntry(seat, standing, leaderboard.versions.get((seat, label)), rounds, series)
@@ -186,7 +184,9 @@ def _public_cell(cell: Cell) -> PublicCell:
     )
 
 
-def _public_series(opponent: str, played: Series, closed: bool) -> PublicSeries:
+def _public_series(
+    opponent: str, played: Series, interval: Interval | None, closed: bool
+) -> PublicSeries:
     scored: list[Result] = [result for result in played.matches if not result.void]
     regrets = [result.policy_regret or 0.0 for result in scored]
     cell = Cell(played, sum(regrets) / len(regrets) if regrets else None)
@@ -198,4 +198,4 @@ def _public_series(opponent: str, played: Series, closed: bool) -> PublicSeries:
         for fault in result.faults
     )
     counted = [PublicFaults(seat, reason, count) for (seat, reason), count in faults.most_common()]
-    return PublicSeries(opponent, _public_cell(cell), cell.interval, curve, counted)
+    return PublicSeries(opponent, _public_cell(cell), interval, curve, counted)

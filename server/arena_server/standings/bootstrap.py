@@ -128,6 +128,16 @@ class Sample:
         return draws, stretch
 
 
+def intervals(cells: Sequence[Sequence[Result]]) -> list[Interval | None]:
+    """The interval of each cell's mean regret. One call for many cells is far quicker."""
+    sample = Sample.of_regrets(cells)
+    if not (scored := np.flatnonzero(sample.count)).size:
+        return [None] * len(cells)
+    means = sample.maxima(scored[:, None])
+    found = {cell: means.interval(row) for row, cell in enumerate(scored.tolist())}
+    return [found.get(cell) for cell in range(len(cells))]
+
+
 def student_scale(count: Ints) -> Floats:
     """What turns the root of `count` squared residuals' sum into half of Student's interval."""
     distinct, position = np.unique(np.maximum(count, 2), return_inverse=True)

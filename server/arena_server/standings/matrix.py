@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from arena_server.model.pairings import Entry, Record, Scalar, Series
-from arena_server.standings.bootstrap import Interval, Sample
+from arena_server.standings.bootstrap import Interval, intervals
 
 
 @dataclass(frozen=True)
@@ -19,9 +17,7 @@ class Cell:
 
     @cached_property
     def interval(self) -> Interval | None:
-        if self.mean is None:
-            return None
-        return Sample.of_regrets([self.played.matches]).maxima(np.array([[0]])).interval(0)
+        return intervals([self.played.matches])[0]
 
     @property
     def faults(self) -> int:

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from arena_server.standings import standings, text
+from arena_server.standings.bootstrap import intervals
 from arena_server.standings.difference import difference
 from records import entry, faulted, played, record, result, void
 
@@ -153,6 +154,14 @@ def test_the_host_is_warned_when_most_of_the_field_shares_first_place(replicates
     rng = np.random.default_rng(4)
     table = only(*(played(str(n), "x", rng.normal(4 * n, 30, replicates)) for n in range(8)))
     assert bool(text.too_few_replicates(table)) == warned
+
+
+def test_many_cells_get_the_intervals_that_each_would_get_alone():
+    rng = np.random.default_rng(5)
+    cells = [played("a", "x", rng.normal(n, 1 + n, 8)).matches for n in range(3)]
+    cells += [[], [void(0)], cells[0][:1]]
+    alone = [intervals([cell])[0] for cell in cells]
+    assert intervals(cells) == [*map(pytest.approx, alone[:3]), None, None, None]
 
 
 def test_copies_that_share_first_place_call_for_no_more_replicates():
