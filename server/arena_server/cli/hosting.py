@@ -38,6 +38,7 @@ def serve(
     ] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Host a contest, and practice for it, until stopped."""
     import asyncio
@@ -59,5 +60,5 @@ def serve(
         open=open,
     )
     start_logging()
-    with open_contest(file, store, sandbox, workers) as contest:
+    with open_contest(file, store, sandbox, workers, cluster) as contest:
         asyncio.run(server.serve(contest, site, announce))

@@ -47,9 +47,10 @@ def close(
     workers: options.Workers = None,
     yes: Yes = False,
     reason: options.Reason = "",
+    cluster: options.Cluster = None,
 ) -> None:
     """End submissions for good, and once no extension is open, play the final."""
-    _close(store, workers, yes, reason, reveal=False)
+    _close(store, workers, cluster, yes, reason, reveal=False)
 
 
 def reveal(
@@ -57,9 +58,10 @@ def reveal(
     workers: options.Workers = None,
     yes: Yes = False,
     reason: options.Reason = "",
+    cluster: options.Cluster = None,
 ) -> None:
     """End all submissions and extensions now, play the final, and publish the keys."""
-    _close(store, workers, yes, reason, reveal=True)
+    _close(store, workers, cluster, yes, reason, reveal=True)
 
 
 def disqualify(
@@ -96,7 +98,9 @@ def rejudge(
     tell(f"Played {counted(before, 'match', 'matches')} again. {name} is at fault in {after:,}.")
 
 
-def _close(store: Path, workers: int | None, yes: bool, reason: str, reveal: bool) -> None:
+def _close(
+    store: Path, workers: int | None, cluster: str | None, yes: bool, reason: str, reveal: bool
+) -> None:
     from rich.console import Console
 
     from arena_server.cli.standings import print_standings
@@ -111,8 +115,8 @@ def _close(store: Path, workers: int | None, yes: bool, reason: str, reveal: boo
     if sys.stdin.isatty() and not yes and phase_of(kept) in ("open", "closing" * reveal):
         typer.confirm("A closed contest cannot be opened again. Close it?", abort=True, err=True)
     try:
-        with _playing(workers) as (count, progress):
-            extended = closing.close(kept, count, progress, reveal, reason)
+        with _playing(workers) as (_, progress):
+            extended = closing.close(kept, workers, progress, reveal, reason, cluster)
     except KeyboardInterrupt:
         tell("Stopped. A server, or the same command, finishes the final.")
         raise

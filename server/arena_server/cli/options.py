@@ -55,6 +55,9 @@ Lanes = Annotated[
     int | None, count("Most replicates played together.  [default: chosen for speed]")
 ]
 Workers = Annotated[int | None, count("Processes that play matches.  [default: one for each core]")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+]
 MoveSeconds = Annotated[
     float | None, typer.Option(metavar="S", help="A deadline for each move.  [default: none]")
 ]

@@ -30,9 +30,7 @@ def tournament(
             help="Confine the bots that are files or programs.  [default: the file's or store's]",
         ),
     ] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
-    ] = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Play every pairing of a tournament file. Run again, it plays only what is missing."""
     flags = options.keywords(locals())

@@ -14,6 +14,7 @@ from arena_server.contest.terms import Terms, terms_of
 from arena_server.people import decisions
 from arena_server.people.entrants import last_extension
 from arena_server.scheduling.scheduler import Progress
+from arena_server.scheduling.waiting_cluster import choose_workers
 from arena_server.store import Store
 from arena_server.store.lock import InUse
 from arena_server.store.store import write_settings
@@ -22,13 +23,20 @@ _POLL_SECONDS = 0.5
 
 
 def close(
-    store: Store, workers: int, progress: Progress, reveal: bool = False, reason: str = ""
+    store: Store,
+    workers: int | None,
+    progress: Progress,
+    reveal: bool = False,
+    reason: str = "",
+    cluster: str | None = None,
 ) -> datetime | None:
     """Wait for the store's server to play the final, or play it here if there is no server.
 
     While an extension is open there is no final, and this returns when the last one ends. To
-    `reveal` is to end them all now.
+    `reveal` is to end them all now. With no server, the final is played on the Dask scheduler at
+    `cluster`, for which this waits as long as it takes.
     """
+    local, _ = choose_workers(workers, cluster)  # Bad input must close nothing.
     terms = terms_of(store)
     _end_submissions(store, reveal, reason)
     while phase_of(store) != "closed":
@@ -37,7 +45,7 @@ def close(
         try:
             with store.held():
                 note_stall(store, None)
-                _play_out(store, terms_of(store), workers, progress)
+                _play_out(store, terms_of(store), workers, cluster, progress)
         except InUse:
             if stall := stall_of(store):
                 raise HostError(
@@ -46,7 +54,7 @@ def close(
                 ) from None
         progress(*_final_progress(store, terms))
         time.sleep(_POLL_SECONDS)
-    complete_final(store, workers, progress)
+    complete_final(store, local, progress)
     return None
 
 
@@ -66,14 +74,17 @@ def _extended(store: Store) -> datetime | None:
         return last_extension(db) if read_phase(db) == "closing" else None
 
 
-def _play_out(store: Store, terms: Terms, workers: int, progress: Progress) -> None:
+def _play_out(
+    store: Store, terms: Terms, workers: int | None, cluster: str | None, progress: Progress
+) -> None:
     sandbox = kept_sandbox(store) if submissions.listed(store) else None
-    ladder, stop = Ladder(store, terms, sandbox, workers), threading.Event()
+    local, remote = choose_workers(workers, cluster)
+    ladder, stop = Ladder(store, terms, sandbox, local, cluster=remote), threading.Event()
     with ThreadPoolExecutor(1) as thread:
         playing = thread.submit(ladder.run, stop)
         try:
             while not (playing.done() or _extended(store)):
-                if ladder.backlog.stalled:
+                if (backlog := ladder.backlog).stalled and not backlog.awaiting_cluster:
                     raise HostError(
                         "the final is not finished; mend the error above and close again"
                     )

@@ -27,6 +27,7 @@ from arena_server.contest.terms import SEATS, HiddenEntry, Terms
 from arena_server.model.refusals import NotNow, NotOffered, Unauthorised
 from arena_server.people import decisions, enrolment, entrants
 from arena_server.sandbox import Sandbox
+from arena_server.scheduling.waiting_cluster import WaitingCluster
 from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
 
@@ -85,7 +86,13 @@ class Contest:
     """Safe to call from any thread. What is not a property may wait for the store."""
 
     def __init__(
-        self, store: Store, terms: Terms, sandbox: Sandbox | None, refusal: str | None, workers: int
+        self,
+        store: Store,
+        terms: Terms,
+        sandbox: Sandbox | None,
+        refusal: str | None,
+        workers: int,
+        cluster: WaitingCluster | None = None,
     ) -> None:
         self.store, self.terms, self.workers = store, terms, workers
         self.about = About(
@@ -114,7 +121,7 @@ class Contest:
         # An upload can wait long for its turn, and must not take a thread that other calls need.
         self._upload_threads = ThreadPoolExecutor(terms.limits.streams)
         arriving = self._intake.busy if self._intake else None
-        self._ladder = Ladder(store, terms, sandbox, workers, arriving)
+        self._ladder = Ladder(store, terms, sandbox, workers, arriving, cluster)
         self._snapshot = Snapshot.of(store, self._revision())
 
     @property

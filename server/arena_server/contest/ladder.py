@@ -31,6 +31,7 @@ from arena_server.sandbox import Sandbox
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import Planner
 from arena_server.scheduling.scheduler import Scheduler
+from arena_server.scheduling.waiting_cluster import WaitingCluster
 from arena_server.scheduling.workers import Pool
 from arena_server.store import Store
 from arena_server.store.store import write_settings
@@ -49,7 +50,8 @@ class Backlog:
 
     `seconds_left`, and the `final_seconds` that a final among the same field would take, are None
     until a match has been timed. `places` and `waiting` give each entrant's place in the queue
-    and matches in it. `stalled` is true while the host is failing at some match or trial.
+    and matches in it. `stalled` is true while the host is failing at some match or trial, and
+    `awaiting_cluster` too if that is for want of a cluster's scheduler or workers.
     """
 
     played: int = 0
@@ -59,12 +61,14 @@ class Backlog:
     places: Mapping[Owner, int] = field(default_factory=dict)
     waiting: Mapping[Owner, int] = field(default_factory=dict)
     stalled: bool = False
+    awaiting_cluster: bool = False
 
 
 class Ladder:
     """`run` is for one thread. Others may read `backlog`, and `revision`, which counts changes.
 
     `arriving` tells whether an upload is on its way into the store. The final waits for it.
+    With a `cluster`, which `run` starts and closes, only the trials are played on this machine.
     """
 
     def __init__(
@@ -74,12 +78,14 @@ class Ladder:
         sandbox: Sandbox | None,
         workers: int,
         arriving: Callable[[], bool] | None = None,
+        cluster: WaitingCluster | None = None,
     ) -> None:
         self._arriving = arriving or (lambda: False)
         self._store, self._terms, self._sandbox = store, terms, sandbox
         self._planner = Planner(terms.driver(sandbox), terms.lanes, store.strategy)
         # Trials have workers of their own, so that a verdict never waits for a long match.
-        self._pools = Pool(workers), Pool(max(2, workers // 2))
+        self._pools = cluster or Pool(workers), Pool(max(2, workers // 2))
+        self._cluster = cluster
         self._scheduler = Scheduler[Job](self._pools[0], failed=self._postpone)
         self._trials = Trials(store, terms, sandbox, self._pools[1]) if sandbox else None
         self._queue = Queue(self._planner)
@@ -89,6 +95,7 @@ class Ladder:
         self._taken: dict[tuple[str, int], float] = {}  # When each was started.
         self._postponed = Postponed[Job]()
         self._stall: str | None = None
+        self._cluster_stall: str | None = None
         self._seconds: deque[float] = deque(maxlen=_TIMED_JOBS)
         self._matches = self._final_jobs = self._changes = 0
         self._logged = time.monotonic()
@@ -96,6 +103,8 @@ class Ladder:
 
     def run(self, stop: threading.Event) -> None:
         """Play until the contest is closed, or `stop` is set."""
+        if self._cluster:
+            self._cluster.start(self._sandbox)
         try:
             while not stop.is_set() and self._queued_phase != "closed":
                 try:
@@ -118,19 +127,33 @@ class Ladder:
         if (phase := self._phase()) != self._queued_phase or self._stale:
             self._plan(phase)
         busy = self._scheduler.fill(self._jobs())
-        self._publish(self._find_stall(busy))
+        self._follow_cluster()
+        self._publish(self._find_stall())
         if not busy:
             stop.wait(_TICK_SECONDS)
         for job, results in self._scheduler.ended(_TICK_SECONDS * busy):
             self._keep(job, results)
 
-    def _find_stall(self, busy: bool) -> str | None:
+    def _follow_cluster(self) -> None:
+        why = self._cluster.stall if self._cluster and self._queued_phase != "closed" else None
+        if why:  # The wait says nothing of how long a match takes.
+            self._taken = dict.fromkeys(self._taken, time.monotonic())
+        if why and why != self._cluster_stall:
+            log.error("waiting for the cluster", why=why)
+        elif self._cluster_stall and not why:
+            log.info("cluster is back")
+        self._cluster_stall = why
+
+    def _find_stall(self) -> str | None:
+        if self._cluster_stall:
+            return f"it is waiting for its cluster ({self._cluster_stall})"
         for job, why in self._postponed.why.items():
             if self._left.intersection(_matches(job)):
                 return f"{job.name}: {why}"
         if self._trials:
             return self._trials.stall
-        if (self._left and not busy) or submissions.awaiting_trial(self._store):
+        unplayable = self._left and not (self._queue or self._taken)
+        if unplayable or submissions.awaiting_trial(self._store):
             return "it started with no working sandbox, and its log says why"
         return None
 
@@ -187,7 +210,8 @@ class Ladder:
 
     def _keep(self, job: Job, results: Sequence[Result]) -> None:
         try:
-            self._store.add(job.pairing, results)
+            played_in = self._cluster.environment(job) if self._cluster else None
+            self._store.add(job.pairing, results, played_in)
         except Exception as error:
             self._postpone(job, error)
             return
@@ -217,7 +241,7 @@ class Ladder:
                 note_stall(self._store, stall)
                 self._stall = stall
         workers = self._pools[0].count
-        pace = statistics.fmean(self._seconds) / workers if self._seconds else None
+        pace = statistics.fmean(self._seconds) / workers if self._seconds and workers else None
         jobs = len(self._queue) + min(workers, len(self._left))
         self.backlog = backlog = Backlog(
             played=self._matches - len(self._left),
@@ -227,6 +251,7 @@ class Ladder:
             places=self._queue.places(),
             waiting=+self._queue.matches,
             stalled=stall is not None,
+            awaiting_cluster=self._cluster_stall is not None,
         )
         if backlog.left and pace and time.monotonic() - self._logged > _LOG_SECONDS:
             self._logged = time.monotonic()

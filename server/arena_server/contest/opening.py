@@ -12,9 +12,8 @@ from arena_server.contest.file import DEFAULT_FILE, read_terms
 from arena_server.contest.pairings import update_pairings
 from arena_server.contest.phases import note_stall, phase_of
 from arena_server.contest.terms import Terms
-from arena_server.model.refusals import check_counts
 from arena_server.sandbox import Sandbox, describe_sandbox, open_sandbox
-from arena_server.scheduling.scheduler import cores
+from arena_server.scheduling.waiting_cluster import choose_workers
 from arena_server.store import Store
 from arena_server.store.store import keep_strategy, write_settings
 from arena_server.strategies import Strategy
@@ -27,14 +26,19 @@ FEW_REPLICATES = 8
 
 @contextmanager
 def open_contest(
-    file: Path | None, folder: Path, sandbox: str | None = None, workers: int | None = None
+    file: Path | None,
+    folder: Path,
+    sandbox: str | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
 ) -> Iterator[Contest]:
     """The contest of `file`, whose store in `folder` is this process's for the block.
 
     With no file, or once submissions have closed, the store's contest goes on under the terms
-    that it last had. A new store then gets the default contest.
+    that it last had. A new store then gets the default contest. `cluster` is the address of a Dask
+    scheduler, whose workers then play the ranked matches.
     """
-    check_counts(workers=workers)
+    local, remote = choose_workers(workers, cluster)
     store = Store(folder, create=True)
     store.make_private()
     with store.held():
@@ -55,7 +59,7 @@ def open_contest(
             counts = {"replicates": terms.replicates, "final_replicates": terms.final_replicates}
             remedy = f"with under {FEW_REPLICATES}, most entries tie; 32 or more suit a final"
             log.warning("too few replicates", **counts, remedy=remedy)
-        contest = Contest(store, terms, confined, refusal, workers or cores())
+        contest = Contest(store, terms, confined, refusal, local, remote)
         try:
             yield contest
         finally:

@@ -12,6 +12,7 @@ from typing import Any
 
 from arena_proto.errors import HostError, InputError
 from arena_server.model.results import Result
+from arena_server.sandbox import Sandbox
 from arena_server.scheduling import cluster_task
 from arena_server.scheduling.job import Job, JobProgress
 from arena_server.strategies import Strategy
@@ -23,6 +24,11 @@ _FETCH_SECONDS = 60
 # A strategy of this size goes to the cluster once. A smaller one goes with each job, which leaves
 # Dask free to choose any idle worker.
 _LARGE_BYTES = 2**20
+_LARGE_KEPT = 256  # The latest used. A contest would otherwise keep every version there for good.
+
+
+class ClusterLost(HostError):
+    """The connection to the scheduler is of no more use."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +42,21 @@ class _SentJob:
 
 
 class Cluster:
-    """Plays a job on each thread of each worker, or on `most` of them."""
+    """Plays a job on each of its workers' `threads`, or on `most` of them.
 
-    def __init__(self, address: str, most: int | None = None) -> None:
+    With a `sandbox`, a worker plays only if its own has every package that this one has here.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        most: int | None = None,
+        *,
+        sandbox: Sandbox | None = None,
+        needs_worker: bool = True,
+    ) -> None:
         self._address, self._most = address, most
+        self._offer = pickle.dumps(sandbox and (sandbox, cluster_task.package_names(sandbox)))
         self._client = _connect(address)
         self._name = f"arena-{secrets.token_hex(8)}"
         self._release = cluster_task.release()
@@ -49,7 +66,10 @@ class Cluster:
         self._environments: dict[tuple[str, int], Mapping[str, str]] = {}
         self._over = threading.Event()
         try:
-            self._threads = self._check_workers()
+            if needs_worker:
+                self._await_worker()
+            self._check_workers()
+            self.threads = self._count_threads()
             self._client.subscribe_topic(self._name, self._hear)
         except BaseException:
             self.close()
@@ -59,14 +79,18 @@ class Cluster:
     @property
     def count(self) -> int:
         # With no worker left, one job waits on the scheduler for the next to join.
-        return max(1, min(self._threads, self._most or self._threads))
+        return max(1, min(self.threads, self._most or self.threads))
+
+    @property
+    def lost(self) -> bool:
+        return self._over.is_set()
 
     def submit(self, job: Job, progress: JobProgress) -> Future[list[Result]]:
         self._submitted += 1
         key = f"{self._name}-{self._submitted}"
         bare = replace(job, learner=_bare(job.learner), adversary=_bare(job.adversary))
         # As bytes, so that a worker compares releases before it unpickles anything of ours.
-        arguments = self._release, self._name, pickle.dumps(bare)
+        arguments = self._release, self._name, self._offer, pickle.dumps(bare)
         try:
             files = self._files(job.learner), self._files(job.adversary)
             remote = self._client.submit(cluster_task.play, *arguments, *files, key=key)
@@ -83,30 +107,35 @@ class Cluster:
         return self._environments.pop((job.pairing.id, job.replicates[0]))
 
     def close(self) -> None:
-        self._over.set()
+        self._give_up()
         # The scheduler cancels the tasks of a client that has gone, however it went.
         self._client.close()
 
-    def _check_workers(self) -> int:
-        """The number of threads, once there are workers and all are of this release."""
+    def _await_worker(self) -> None:
         try:
             self._client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError:
-            start = f"start one with `dask worker {self._address}`"
-            raise HostError(f"the cluster has no workers; {start}") from None
+            raise HostError(no_workers(self._address)) from None
+
+    def _check_workers(self) -> None:
         try:
             releases = self._client.run(cluster_task.release)
         except (ImportError, AttributeError) as error:
             raise HostError(f"a worker lacks this release of bandit-arena: {error}") from None
         for worker, release in releases.items():
             cluster_task.check_release(worker, release, self._release)
-        return sum(self._client.nthreads().values())
+
+    def _count_threads(self) -> int:
+        return sum(self._client.nthreads(callback_timeout=_FETCH_SECONDS).values())
 
     def _keep_count(self) -> None:
         """Follow workers as they come and go, and notice a lost scheduler: its tasks never end."""
         with suppress(Exception):
             while not self._over.wait(_RECOUNT_SECONDS):
-                self._threads = sum(self._client.nthreads().values())
+                self.threads = self._count_threads()
+        self._give_up()
+
+    def _give_up(self) -> None:
         self._over.set()
         for key in list(self._under_way):
             if task := self._under_way.pop(key, None):
@@ -114,12 +143,15 @@ class Cluster:
 
     def _files(self, strategy: Strategy) -> Any:
         if strategy.id in self._large:
-            return self._large[strategy.id]
+            self._large[strategy.id] = sent = self._large.pop(strategy.id)
+            return sent
         packed = pickle.dumps(strategy.files)
         if len(packed) < _LARGE_BYTES:
             return packed
         # A task and not scattered data, so that it outlives the workers that hold it.
-        key = f"{self._name}-files-{strategy.id}"
+        key = f"{self._name}-files-{self._submitted}-{strategy.id}"
+        if len(self._large) == _LARGE_KEPT:
+            del self._large[next(iter(self._large))]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             self._large[strategy.id] = self._client.submit(bytes, packed, key=key)
@@ -145,22 +177,39 @@ class Cluster:
         if task := self._under_way.get(key):
             task.progress(rounds)
 
-    def _lost(self) -> HostError:
-        return HostError(f"lost the cluster at {self._address}; run again to play what is missing")
+    def _lost(self) -> ClusterLost:
+        way_out = "run again to play what is missing"
+        return ClusterLost(f"lost the cluster at {self._address}; {way_out}")
 
 
-def _connect(address: str) -> Any:
+def no_workers(address: str) -> str:
+    return f"the cluster has no workers; start one with `dask worker {address}`"
+
+
+def check_address(address: str) -> None:
+    """Refuse an address at which no scheduler could ever answer."""
     try:
-        from distributed import Client
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("a cluster needs the extra bandit-arena[cluster]") from None
     way_out = "give its scheduler's, such as tcp://10.0.0.1:8786"
     if not address.strip():  # Dask would start a cluster of its own.
         raise InputError(f"the cluster's address is empty; {way_out}")
+    if address.startswith("inproc://"):  # A cluster of threads in this process, which has no port.
+        return
+    with suppress(ValueError):
+        host, port = get_address_host_port(address.strip())
+        if host and 0 < port < 2**16:
+            return
+    raise InputError(f'"{address}" is no address of a cluster; {way_out}')
+
+
+def _connect(address: str) -> Any:
+    check_address(address)
+    from distributed import Client
+
     try:
         return Client(address.strip(), timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
-    except ValueError:
-        raise InputError(f'"{address}" is no address of a cluster; {way_out}') from None
     except OSError:
         raise HostError(f"no Dask scheduler answers at {address}") from None
 

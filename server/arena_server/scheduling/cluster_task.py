@@ -7,8 +7,9 @@ share an interpreter, with its lock and its modules, with the worker's other mat
 import hashlib
 import multiprocessing
 import pickle
+import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from concurrent.futures import BrokenExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,6 +18,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from arena_proto.errors import HostError
+from arena_server.sandbox import Sandbox
 from arena_server.scheduling.workers import Pool
 from arena_server.store.environment import environment
 
@@ -51,13 +53,35 @@ def check_release(worker: str, found: Mapping[str, str], wanted: Mapping[str, st
             )
 
 
-def play(wanted: Mapping[str, str], topic: str, bare: bytes, *contents: bytes) -> bytes:
+def package_names(sandbox: Sandbox) -> set[str]:
+    """In the standard spelling, since a package's own can change between its versions."""
+    return {re.sub(r"[-_.]+", "-", name).lower() for name in sandbox.packages()}
+
+
+def check_offer(worker: str, sandbox: Sandbox, offered: Set[str]) -> None:
+    """A bot would be charged for importing a package that it was offered and `worker` lacks."""
+    try:
+        lacking = ", ".join(sorted(offered - package_names(sandbox)))
+    except HostError as error:
+        raise HostError(f"on the worker {worker}, {error}") from None
+    if lacking:
+        raise HostError(
+            f"the worker {worker} lacks packages that the contest offers to bots: {lacking}; "
+            "install them, and restart the worker"
+        )
+
+
+def play(
+    wanted: Mapping[str, str], topic: str, offer: bytes, bare: bytes, *contents: bytes
+) -> bytes:
     """The pickled results of a job, and the environment that gave them."""
     from distributed import get_worker
 
     worker = get_worker()
     key = worker.get_current_task()
     check_release(worker.address, release(), wanted)  # It may have joined since the run began.
+    if offered := pickle.loads(offer):
+        check_offer(worker.address, *offered)
     job = pickle.loads(bare)
     job = replace(
         job,
