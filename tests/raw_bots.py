@@ -12,8 +12,8 @@ import grpc
 from arena_proto.bandit_arena.v1 import referee_pb2 as pb
 from arena_server.referee.setup import Setup
 from arena_server.seating.bot_stream import BotStream
-from arena_server.seating.clock import Timer
 from arena_server.seating.over_grpc import drive
+from arena_server.seating.timer import Timer
 
 LearnerSays, AdversarySays = pb.PlayLearnerRequest, pb.PlayAdversaryRequest
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +13,7 @@ import grpc
 from arena_clients.guarded import Guarded
 from arena_proto.bandit_arena.v1.referee_pb2_grpc import RefereeServiceStub
 from arena_proto.keepalive import ping_options
-from arena_proto.messages import Bot, Score
+from arena_proto.messages import Answer, Bot, Failure, Hello, Question, Score
 from arena_proto.rules import LEARNER, Seat
 from arena_proto.wire import codec_for
 
@@ -64,11 +64,11 @@ class Ticket:
     code: str = field(repr=False)
 
     @classmethod
-    def from_environment(cls, seat: Seat) -> "Ticket":
-        roots = os.environ.get("ARENA_TLS_ROOTS")
-        tls = os.environ.get("ARENA_TLS") == "1"
-        address = Address(os.environ["ARENA_ADDRESS"], tls, Path(roots) if roots else None)
-        return cls(address, seat, os.environ["ARENA_TICKET"])
+    def from_environment(cls, seat: Seat, variables: Mapping[str, str] = os.environ) -> "Ticket":
+        roots = variables.get("ARENA_TLS_ROOTS")
+        tls = variables.get("ARENA_TLS") == "1"
+        address = Address(variables["ARENA_ADDRESS"], tls, Path(roots) if roots else None)
+        return cls(address, seat, variables["ARENA_TICKET"])
 
     def to_environment(self) -> dict[str, str]:
         return {
@@ -86,16 +86,27 @@ async def take_seat(ticket: Ticket, build: Callable[[], Bot]) -> Score | None:
     An exception in the bot is reported to the referee, with its traceback, as a `Failure`.
     """
     bot = Guarded(build)
+
+    async def answer(question: Question) -> Answer | Failure:
+        return bot.answer(question)
+
+    return await play_seat(ticket, bot.hello, answer)
+
+
+async def play_seat(
+    ticket: Ticket, hello: Hello, answer: Callable[[Question], Awaitable[Answer | Failure]]
+) -> Score | None:
+    """Say `hello`, and send the `answer` to each question until the score comes."""
     codec = codec_for(ticket.seat)
     async with ticket.address.channel() as channel:
         stub = RefereeServiceStub(channel)
         call: Any = stub.PlayLearner() if ticket.seat == LEARNER else stub.PlayAdversary()
-        await _send(call, codec.encode_hello(bot.hello, ticket.code))
+        await _send(call, codec.encode_hello(hello, ticket.code))
         while (message := await call.read()) is not grpc.aio.EOF:
             question = codec.decode_question(message)
             if isinstance(question, Score):
                 return question
-            await _send(call, codec.encode_answer(bot.answer(question)))
+            await _send(call, codec.encode_answer(await answer(question)))
     return None
 
 

@@ -7,3 +7,5 @@ import os
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 # gRPC's own resolver does not find the names of a VPN on macOS.
 os.environ.setdefault("GRPC_DNS_RESOLVER", "native")
+# Otherwise gRPC logs a line when a referee stops while an adapter's connection is still closing.
+os.environ.setdefault("GRPC_VERBOSITY", "ERROR")

@@ -20,6 +20,8 @@ FaultKind: TypeAlias = Literal[
     "split",
     "too_large",
     "protocol",
+    "line",
+    "unanswered",
     "unknown",
 ]
 """What went wrong, for programs to go by. docs/rules.md defines each."""

@@ -27,6 +27,12 @@ class StrategyKind(Enum):
     FILE = "file"  # A Python file or folder.
     CLASS = "pickled"  # A class that was passed from Python.
     PROGRAM = "program"  # A command that speaks the protocol itself.
+    STDIO = "stdio"  # A command that reads and writes lines.
+
+    @property
+    def is_command(self) -> bool:
+        """Whether its arguments are the words of a command, in any language."""
+        return self in (StrategyKind.PROGRAM, StrategyKind.STDIO)
 
     def spec(self, *args: Value, **kwargs: Value) -> "Spec":
         return Spec(self.value, args, kwargs)

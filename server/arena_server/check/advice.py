@@ -65,5 +65,8 @@ FOR_KIND: dict[FaultKind, str] = {
     "split": "Split the loss of the action played into parts that are 0 or more and add up to it.",
     "too_large": "Ask less of the referee: use fewer parts, or functions with fewer terms.",
     "protocol": "Answer each message once, as docs/protocol.md lays down.",
+    "line": "Write only the answers that docs/lines.md lays down, one a line.",
+    "unanswered": "Flush after each answer: fflush(stdout) in C, std::endl in C++, or "
+    "print(…, flush=True) in Python.",
     "unknown": ERROR,
 }

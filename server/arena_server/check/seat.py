@@ -10,7 +10,7 @@ from pathlib import Path
 from arena_proto.errors import InputError
 from arena_proto.messages import Hello
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
-from arena_proto.spec import Spec, StrategyKind, parse
+from arena_proto.spec import Spec, parse
 from arena_server.check.checked_bot import with_losses
 from arena_server.seating.drivers import Driver
 from arena_server.strategies import Recipe, Strategy, load
@@ -56,5 +56,5 @@ def _candidates(recipe: Recipe) -> Iterator[tuple[Seat, Recipe]]:
     yield LEARNER, recipe
     yield ADVERSARY, recipe
     spec = parse(os.fspath(recipe)) if isinstance(recipe, str | os.PathLike) else recipe
-    if isinstance(spec, Spec) and spec.kind is not StrategyKind.PROGRAM:
+    if isinstance(spec, Spec) and not spec.kind.is_command:
         yield ADVERSARY, with_losses(spec)

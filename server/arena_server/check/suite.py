@@ -162,7 +162,7 @@ def _in_lanes(
     try:
         whole = checked.play(rules, lanes=lanes)
         # A program's own code reads the wire, and a learner that never holds has nothing to cut.
-        in_python = strategy.seat == LEARNER and strategy.kind is not StrategyKind.PROGRAM
+        in_python = strategy.seat == LEARNER and not strategy.kind.is_command
         if in_python and whole.trace.turns < rules.horizon:
             probe = CALLS
             if found := compare.score_difference(whole, checked.unevenly().play(rules, 0, lanes)):

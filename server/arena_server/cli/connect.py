@@ -83,7 +83,7 @@ def _seated(spec: str, seat: Seat | None, against: str | None, offer: "Published
     from arena_server.strategies import load
 
     strategy = load(seat or LEARNER, spec, Path())
-    if strategy.kind is StrategyKind.PROGRAM:
+    if strategy.kind.is_command:
         if not (seat or against):
             raise InputError("name a program's seat with --seat, or its opponent with --against")
         return load(seat or (ADVERSARY if against in offer.learners else LEARNER), spec, Path())
@@ -108,6 +108,7 @@ def _play(strategy: "Strategy", reservation: "RemoteReservation") -> None:
     from arena_adversaries.building import adversary_bot
     from arena_clients.building import learner_bot
     from arena_clients.connection import take_seat
+    from arena_server.seating.adapter.seat import DISCONNECTED, adapted
     from arena_server.seating.launch import Unconfined
 
     async def run_program() -> None:
@@ -116,8 +117,16 @@ def _play(strategy: "Strategy", reservation: "RemoteReservation") -> None:
             while not (running.exit.done() or reservation.lost):
                 await asyncio.wait([running.exit], timeout=1)
 
-    if strategy.kind is StrategyKind.PROGRAM:
-        asyncio.run(run_program())
+    async def run_adapter() -> None:
+        async with adapted(strategy, Unconfined(), reservation.ticket.to_environment()) as ending:
+            while not (ending.done() or reservation.lost):
+                await asyncio.wait([ending], timeout=1)
+            # The server sees only that the bot has left.
+            if ending.done() and (foul := ending.result()) is not DISCONNECTED:
+                print(f"The {strategy.seat} {foul.reason}", file=sys.stderr)
+
+    if strategy.kind.is_command:
+        asyncio.run(run_adapter() if strategy.kind is StrategyKind.STDIO else run_program())
         return
     build = learner_bot if strategy.seat == LEARNER else adversary_bot
     # If the stream breaks, the reservation says why.

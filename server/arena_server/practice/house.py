@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager, suppress
 
 from arena_proto.errors import suggest
 from arena_proto.rules import Seat
-from arena_proto.spec import StrategyKind
 from arena_server.model.refusals import NotOffered
 from arena_server.seating.bot_stream import BotStream
-from arena_server.seating.clock import Clock, Timer
+from arena_server.seating.clock import Clock
 from arena_server.seating.launch import Unconfined
 from arena_server.seating.private_service import PrivateService
+from arena_server.seating.timer import Timer
 from arena_server.strategies import Strategy
 
 
@@ -49,7 +49,7 @@ class House:
 
     @asynccontextmanager
     async def seat(self, strategy: Strategy) -> AsyncIterator[BotStream]:
-        if strategy.files or strategy.kind is StrategyKind.PROGRAM:
+        if strategy.files or strategy.kind.is_command:
             async with self._service.seat(strategy, Unconfined(), self._clock) as stream:
                 yield stream
             return

@@ -27,9 +27,9 @@ from arena_server.practice.house import House
 from arena_server.referee.resources import Stopped
 from arena_server.referee.setup import Setup, new_key
 from arena_server.seating.bot_stream import BotStream
-from arena_server.seating.clock import Timer
 from arena_server.seating.over_grpc import drive
 from arena_server.seating.service import Connection, RefereeService
+from arena_server.seating.timer import Timer
 from arena_server.strategies import Strategy
 
 log = structlog.get_logger()

@@ -7,7 +7,7 @@ import subprocess
 import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from arena_proto.errors import Foul
 from arena_server.processes.reaper import kill_group, reaped
@@ -87,24 +87,27 @@ async def child(
     output: Callable[[str], object],
     describe: Callable[[int], Foul] = how_it_ended,
     watch: Callable[[Child, int], None] | None = None,
+    stdout: IO[bytes] | None = None,
     **options: Any,
 ) -> AsyncIterator[Child]:
     """Run `command`, with what it prints on either stream going to `output`.
 
+    If `stdout` names another place for that stream, `output` gets standard error alone.
     `describe` puts its exit status into words. `watch` runs beside it, and is given its id.
     """
     process = subprocess.Popen(
         command,
         bufsize=0,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        stdout=stdout or subprocess.PIPE,
+        stderr=subprocess.PIPE if stdout else subprocess.STDOUT,
         start_new_session=True,
         **options,
     )
 
     def chunks() -> Iterator[bytes]:
-        assert process.stdout is not None
-        with process.stdout as pipe:
+        printed = process.stdout or process.stderr
+        assert printed is not None
+        with printed as pipe:
             yield from iter(lambda: pipe.read(2**16), b"")
 
     with reaped(process.pid):

@@ -13,14 +13,13 @@ from pathlib import Path
 from arena_proto.errors import HostError
 from arena_server.config.sandbox import SandboxSection
 from arena_server.processes.child import Child, child
+from arena_server.processes.piped import pipe
 from arena_server.sandbox import meter
 from arena_server.sandbox.engine import (
-    CODE,
     NOBODY,
     OPEN_FILES,
     SCRATCH,
     SDK,
-    SOCKET,
     VARIABLES,
     BotCommand,
     ending,
@@ -72,8 +71,8 @@ class Bubblewrap:
                 said.append(text)
 
         async with AsyncExitStack() as stack:
-            report, reporter = (stack.enter_context(end) for end in _pipe())
-            rules, ruler = (stack.enter_context(end) for end in _pipe())
+            report, reporter = (stack.enter_context(end) for end in pipe())
+            rules, ruler = (stack.enter_context(end) for end in pipe())
             with ruler:
                 ruler.write(self._filter)
             with reporter:
@@ -106,7 +105,7 @@ class Bubblewrap:
     def _command(self, bot_command: BotCommand, rules: int) -> list[str]:
         limits = self._limits
         files = {str(path): path for path in self._runtime.paths}
-        files |= {**self._sdk, CODE: bot_command.code, SOCKET: bot_command.socket}
+        files |= {**self._sdk, **bot_command.files}
         words = [self._bwrap]
         if os.geteuid() == 0:
             # Root is exempt from the limit on processes, so it must drop its rights first. But the
@@ -149,19 +148,14 @@ def _find(program: str) -> str:
     return path
 
 
-def _pipe() -> tuple[FileIO, FileIO]:
-    reading, writing = os.pipe()
-    return FileIO(reading), FileIO(writing, "w")
-
-
-async def _reported(pipe: FileIO) -> bool:
-    """Whether a byte comes before `pipe` closes."""
+async def _reported(report: FileIO) -> bool:
+    """Whether a byte comes before `report` closes."""
     loop, readable = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(pipe, readable.set)
+    loop.add_reader(report, readable.set)
     try:
         await asyncio.wait_for(readable.wait(), _START_SECONDS)
     except TimeoutError:
         return False
     finally:
-        loop.remove_reader(pipe)
-    return bool(pipe.read(1))
+        loop.remove_reader(report)
+    return bool(report.read(1))

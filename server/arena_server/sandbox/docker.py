@@ -12,11 +12,9 @@ from arena_server.config.sandbox import SandboxSection
 from arena_server.processes.child import Child
 from arena_server.processes.reaper import reaped
 from arena_server.sandbox.engine import (
-    CODE,
     NOBODY,
     OPEN_FILES,
     SCRATCH,
-    SOCKET,
     VARIABLES,
     BotCommand,
     ending,
@@ -96,7 +94,7 @@ class Docker:
 
         limits = self._limits
         shell = _SHELL.format(limits.cpu_seconds + 1, limits.cpu_seconds, OPEN_FILES)
-        files = {**self._sdk, CODE: bot_command.code, SOCKET: bot_command.socket}
+        files = {**self._sdk, **bot_command.files}
         with _as_host_error():
             container: Any = self._client.containers.create(
                 self._image,

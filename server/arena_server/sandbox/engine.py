@@ -15,6 +15,7 @@ from arena_server.processes.child import Child, how_it_ended
 CODE = "/bot"
 SDK = "/sdk"
 SOCKET = "/run/referee"
+PIPES = "/run/pipes"
 SCRATCH = "/tmp"
 
 NOBODY = 65534
@@ -33,13 +34,23 @@ VARIABLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class BotCommand:
-    """A command, to run in `folder` with the host's `code` at `CODE` and `socket` at `SOCKET`."""
+    """A command, to run in `folder` with the host's `code` at `CODE` and `socket` at `SOCKET`.
+
+    A lane has no socket, but a folder of `pipes` at `PIPES`.
+    """
 
     words: Sequence[str]
     variables: Mapping[str, str] = field(repr=False)
     code: Path
-    socket: Path
+    socket: Path | None = None
+    pipes: Path | None = None
     folder: str = CODE
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """What it is shown of the host, by its place in the sandbox."""
+        places = {CODE: self.code, SOCKET: self.socket, PIPES: self.pipes}
+        return {place: path for place, path in places.items() if path}
 
 
 class Engine(Protocol):

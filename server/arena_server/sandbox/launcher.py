@@ -17,15 +17,17 @@ from arena_proto.errors import HostError, InputError, suggest
 from arena_proto.spec import StrategyKind
 from arena_server.config.sandbox import SandboxKind, SandboxSection
 from arena_server.processes.child import Child, child
+from arena_server.processes.piped import Piped, piped
 from arena_server.sandbox.bubblewrap import Bubblewrap
 from arena_server.sandbox.docker import Docker
-from arena_server.sandbox.engine import CODE, SOCKET, BotCommand, Engine
+from arena_server.sandbox.engine import CODE, PIPES, SOCKET, BotCommand, Engine
 from arena_server.sandbox.inspection import LIST_PACKAGES, Unfit, ask, self_test
-from arena_server.sandbox.staging import code_folder, shared_socket, stage
+from arena_server.sandbox.staging import code_folder, named_pipes, shared_socket, stage
 from arena_server.seating.launch import command
 from arena_server.strategies import Strategy
 
 _ENGINES: dict[str, type[Bubblewrap | Docker]] = {"bubblewrap": Bubblewrap, "docker": Docker}
+_ON_PIPES = "/bin/sh", "-c", f'exec "$@" <{PIPES}/input >{PIPES}/output', "sandbox"
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,40 @@ class Sandbox:
             except (OSError, HostError, InputError) as error:
                 raise HostError(f"cannot start a bot: {error}") from None
             yield running
+
+    @asynccontextmanager
+    async def launch_lanes(self, strategy: Strategy, count: int) -> AsyncIterator[list[Piped]]:
+        async with AsyncExitStack() as stack:
+            try:
+                code = stack.enter_context(code_folder())
+                staged = stage(strategy, code, code if self.kind == "none" else PurePosixPath(CODE))
+                starts = (self._lane(staged, code) for _ in range(count))
+                lanes = [await stack.enter_async_context(start) for start in starts]
+            except (OSError, HostError, InputError) as error:
+                raise HostError(f"cannot start a bot: {error}") from None
+            yield lanes
+
+    @asynccontextmanager
+    async def _lane(self, staged: Strategy, code: Path) -> AsyncIterator[Piped]:
+        seat = {"ARENA_SEAT": staged.seat}
+        if self.kind == "none":
+            words, variables = command(staged, self.section.python or sys.executable)
+            environment = {**os.environ, **variables, **seat}
+            async with piped(words, self._record, env=environment, cwd=staged.folder) as lane:
+                yield lane
+            return
+        engine = await asyncio.to_thread(_engine, self.kind, self.section)
+        words, variables = command(staged, engine.python)
+        with named_pipes() as (pipes, writer, reader):
+            bot_command = BotCommand(
+                words=[*_ON_PIPES, *words],
+                variables=variables | seat,
+                code=code,
+                pipes=pipes,
+                folder=staged.folder,
+            )
+            async with engine.run(bot_command, self._record) as process:
+                yield Piped(process, writer, reader)
 
     async def _guarded(
         self, strategy: Strategy, seating: dict[str, str], code: Path

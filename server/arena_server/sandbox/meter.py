@@ -2,7 +2,6 @@
 
 import re
 import time
-from pathlib import Path
 
 from arena_server.config.sandbox import SandboxSection
 from arena_server.processes.child import Child
@@ -28,11 +27,11 @@ def watch(bot: Child, first: int, limits: SandboxSection) -> None:
             return bot.kill(limits.out_of_cpu)
 
 
-def _kilobytes(threads: list[Path], exact: bool) -> int:
+def _kilobytes(threads: list[str], exact: bool) -> int:
     # Any thread gives the whole process's figure, except one that has ended.
     for thread in threads:
-        shares = read(thread / "smaps_rollup") if exact else ""
-        text = shares or read(thread / "status")
+        shares = read(f"{thread}/smaps_rollup") if exact else ""
+        text = shares or read(f"{thread}/status")
         if sizes := re.findall(r"^(?:Rss|Pss_)(?:Anon|Shmem):\s*(\d+)", text, re.MULTILINE):
             return sum(map(int, sizes))
     return 0

@@ -1,14 +1,15 @@
 """Preparing one bot's files and socket, so that the sandbox's unprivileged user can use them."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from io import FileIO
 from itertools import takewhile
 from pathlib import Path, PurePath, PureWindowsPath
 
 from arena_proto.errors import HostError
-from arena_proto.spec import StrategyKind
 from arena_server.processes.reaper import reaped
 from arena_server.strategies import Strategy
 from arena_server.strategies.paths import map_paths
@@ -33,7 +34,7 @@ def stage(strategy: Strategy, code: Path, seen_at: PurePath) -> Strategy:
     # Read as a Windows path, one from any system comes apart at its separators.
     parts = {path: PureWindowsPath(path).parts[1:] for path in (*strategy.files, strategy.folder)}
     folders = [parts[path][:-1] for path in strategy.files]
-    program = strategy.kind is StrategyKind.PROGRAM
+    program = strategy.kind.is_command
     if program:
         folders.append(parts[strategy.folder])
     depth = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
@@ -50,6 +51,27 @@ def stage(strategy: Strategy, code: Path, seen_at: PurePath) -> Strategy:
     seen = {path: str(seen_at.joinpath(*parts[path][depth:])) for path in strategy.files}
     spec = map_paths(strategy.spec, lambda path, _: seen.get(path, path))
     return replace(strategy, spec=spec, folder=str(seen_at.joinpath(*start)), files={})
+
+
+@contextmanager
+def named_pipes() -> Iterator[tuple[Path, FileIO, FileIO]]:
+    """A folder with the pipes `input` and `output` of one lane, and our ends of those.
+
+    A container cannot inherit a file, so every kind of sandbox is shown this folder instead.
+    """
+
+    def opened(name: str, flags: int, mode: str) -> FileIO:
+        os.mkfifo(folder / name)
+        (folder / name).chmod(0o666)
+        return FileIO(os.open(folder / name, flags | os.O_NONBLOCK), mode)
+
+    # Linux opens a named pipe for both reading and writing though nobody has its other end yet.
+    with (
+        code_folder() as folder,
+        opened("input", os.O_RDWR, "w") as writer,
+        opened("output", os.O_RDONLY, "r") as reader,
+    ):
+        yield folder, writer, reader
 
 
 def shared_socket(address: str) -> Path:

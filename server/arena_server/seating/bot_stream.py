@@ -1,7 +1,7 @@
 """The referee's end of one bot's stream, with a deadline on every wait."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -12,10 +12,8 @@ from arena_proto.errors import Foul
 from arena_proto.messages import Answer, Hello, Question, Score
 from arena_proto.wire import codec_for
 from arena_proto.wire.shared import check_size
-from arena_server.processes.child import Child
-from arena_server.seating.clock import Timer
 from arena_server.seating.service import Connection, Reservation
-from arena_server.seating.stopwatch import STEP_SECONDS, Stopwatch
+from arena_server.seating.timer import STEP_SECONDS, Timer
 
 T = TypeVar("T")
 
@@ -26,13 +24,17 @@ _BROKEN = (grpc.aio.BaseError, grpc.RpcError, asyncio.InvalidStateError)
 
 
 class BotStream:
-    """`process` is the bot's, if the arena started it. It is killed if it misses a deadline."""
+    """If the arena started the bot, `exit` tells how it ended, and `kill` ends one that is late."""
 
     def __init__(
-        self, reservation: Reservation, timer: Timer, process: Child | None = None
+        self,
+        reservation: Reservation,
+        timer: Timer,
+        exit: asyncio.Future[Foul] | None = None,
+        kill: Callable[[], None] = lambda: None,
     ) -> None:
-        self._arrival, self._timer, self._process = reservation.arrival, timer, process
-        self._exit = process.exit if process else None
+        self._arrival, self._timer, self._exit, self._kill = reservation.arrival, timer, exit, kill
+        self._late: Foul | None = None
         self._codec = codec_for(reservation.seat)
         self._loop = asyncio.get_running_loop()
         self._connection: Connection | None = None
@@ -44,9 +46,7 @@ class BotStream:
     async def hello(self) -> Hello:
         """Wait for the bot to arrive."""
         if self._connection is None:
-            self._connection = await self._within(
-                self._timer.allow(None), asyncio.shield(self._arrival)
-            )
+            self._connection = await self._within(None, asyncio.shield(self._arrival))
         return self._connection.hello
 
     async def ask(self, question: Question) -> Answer:
@@ -57,9 +57,7 @@ class BotStream:
         if failure := self._connection.hello.failure:
             raise failure.foul
         message = self._codec.encode_question(question)
-        reply = await self._within(
-            self._timer.allow(question), _exchange(self._connection, message)
-        )
+        reply = await self._within(question, _exchange(self._connection, message))
         if reply is grpc.aio.EOF:
             if self._exit:
                 await asyncio.wait([self._exit], timeout=_GRACE_SECONDS)
@@ -77,42 +75,44 @@ class BotStream:
                 await connection.context.write(self._codec.encode_question(score))
         connection.done.set()
 
-    async def _within(self, seconds: float | None, wait: Awaitable[T]) -> T:
-        watch = Stopwatch(self._loop.time(), self._process.usage if self._process else None)
+    async def _within(self, question: Question | None, wait: Awaitable[T]) -> T:
+        limit = self._timer.begin(question, self._loop.time())
         try:
             async with asyncio.timeout(None) as self._waiting:
-                if seconds is not None:
-                    self._time(watch, seconds)
+                if self._timer.clock:
+                    self._time(min(limit, STEP_SECONDS))
                 self._hurry()
-                return await wait
+                result = await wait
         except TimeoutError:
-            foul = self._ended() or self._timer.missed
-            if self._process:
-                self._process.kill()
+            foul = self._ended() or self._late
+            assert foul is not None
+            self._kill()
             raise foul from None
         finally:
             if self._next_step:
                 self._next_step.cancel()
             self._waiting = self._next_step = None
-            watch.step(self._loop.time())
-            self._timer.spent(watch.seconds)
+        self._timer.end(self._loop.time())
+        return result
 
-    def _time(self, watch: Stopwatch, seconds: float) -> None:
-        """End the wait once `watch` shows `seconds`."""
+    def _time(self, seconds: float) -> None:
+        """Check the timer every `seconds`, and end the wait once the answer is overdue."""
 
         def step() -> None:
-            watch.step(self._loop.time())
-            watch.excuse()
-            if watch.seconds < seconds:
-                self._time(watch, seconds)
-            elif self._waiting and not self._waiting.expired():
-                self._waiting.reschedule(self._loop.time())
+            try:
+                self._timer.check(self._loop.time())
+            except Foul as foul:
+                self._late = foul
+                if self._waiting and not self._waiting.expired():
+                    self._waiting.reschedule(self._loop.time())
+            else:
+                self._time(seconds)
 
-        self._next_step = self._loop.call_later(min(seconds - watch.seconds, STEP_SECONDS), step)
+        self._next_step = self._loop.call_later(seconds, step)
 
     def _hurry(self) -> None:
         """Cut the wait short if the process has ended, even where no clock runs."""
-        if self._waiting and self._ended() and not self._waiting.expired():
+        if self._waiting and self._exit and self._exit.done() and not self._waiting.expired():
             self._waiting.reschedule(self._loop.time() + _GRACE_SECONDS)
 
     def _ended(self) -> Foul | None:

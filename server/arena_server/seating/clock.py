@@ -1,10 +1,9 @@
-"""Rule 7's deadlines. A seat's time runs only while the referee waits on that seat."""
+"""Rule 7's deadlines. `timer.py` holds a bot to them."""
 
 import math
 from dataclasses import asdict, dataclass
 
-from arena_proto.errors import Foul, InputError
-from arena_proto.messages import AdversaryStart, Begin, Block, LearnerStart, Question, Sums, Turn
+from arena_proto.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,52 +34,3 @@ class Clock:
 
     def times(self, factor: float) -> "Clock":
         return Clock(**{name: factor * seconds for name, seconds in asdict(self).items()})
-
-
-class Timer:
-    """One seat's time in one match. With no clock there are no limits."""
-
-    missed: Foul
-    """The foul of missing the deadline that was last given."""
-
-    def __init__(self, clock: Clock | None, lanes: int) -> None:
-        self._clock, self._lanes = clock, lanes
-        self._budget = clock.reserve if clock else 0.0
-        self._drawing = False
-        self._row = self._baseline_row = 0  # The losses that a bot computes for one round.
-
-    def allow(self, question: Question | None) -> float | None:
-        """The seconds in which to answer `question`, or to say hello."""
-        clock = self._clock
-        if clock is None:
-            return None
-        match question:
-            case LearnerStart(game):
-                self._row = game.arms
-            case AdversaryStart(rules):
-                self._row = rules.arms
-                self._baseline_row = rules.arms ** (2 if rules.window else 1)
-        match question:
-            case None | LearnerStart() | AdversaryStart() | Begin():
-                self._drawing = False
-                self.missed = Foul("slow_start", f"took more than {clock.startup:g} s to start")
-                return clock.startup
-            case Sums(values):
-                count, losses = values.size, self._row
-            case Turn(rounds):
-                count, losses = len(rounds) * self._lanes, self._row
-            case Block(rounds):
-                count, losses = len(rounds) * self._lanes, self._baseline_row
-        work = clock.per_round * count * (1 + losses / 100)
-        self._drawing = True
-        self._budget += clock.per_message + work
-        limit = clock.move + work
-        if self._budget < limit:
-            self.missed = Foul("deadline", "used up its time budget")
-            return self._budget
-        self.missed = Foul("deadline", f"missed the deadline of {limit:.3g} s for one message")
-        return limit
-
-    def spent(self, seconds: float) -> None:
-        if self._drawing:
-            self._budget = max(self._budget - seconds, 0.0)

@@ -75,7 +75,7 @@ def greet(strategy: Strategy) -> Hello:
 
 @contextmanager
 def built(strategy: Strategy) -> Iterator[Guarded]:
-    if strategy.kind is StrategyKind.PROGRAM:
+    if strategy.kind.is_command:
         raise InputError("a program runs in a process of its own, so it cannot play in process")
     build = learner_bot if strategy.seat == LEARNER else adversary_bot
     with strategy.on_disk() as placed:

@@ -3,15 +3,22 @@
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import LEARNER
 from arena_proto.spec import StrategyKind
 from arena_server.processes.child import Child, child
+from arena_server.processes.piped import Piped, piped
 from arena_server.strategies import Strategy
 
 
@@ -24,6 +31,16 @@ class Launcher(Protocol):
     ) -> AbstractAsyncContextManager[Child]:
         """Run `strategy` with the variables `seating` set, and leave nothing of it afterwards."""
 
+    def launch_lanes(
+        self, strategy: Strategy, count: int
+    ) -> AbstractAsyncContextManager[list[Piped]]:
+        """The same for an adapter: `count` processes, which have pipes and no referee's address."""
+
+
+def has_adapter(strategy: Strategy, launcher: Launcher) -> bool:
+    """Whether each lane of `strategy` is a process of its own, behind an adapter."""
+    return strategy.kind is StrategyKind.STDIO
+
 
 @dataclass(frozen=True)
 class Unconfined:
@@ -35,23 +52,47 @@ class Unconfined:
     @asynccontextmanager
     async def launch(self, strategy: Strategy, seating: dict[str, str]) -> AsyncIterator[Child]:
         async with AsyncExitStack() as stack:
-            strategy = stack.enter_context(strategy.on_disk())
-            words, variables = command(strategy, sys.executable)
-            program = strategy.kind is StrategyKind.PROGRAM
-            if program and not shutil.which(words[0]):
-                raise InputError(f'cannot run "{words[0]}": there is no such program')
-            environment = {**os.environ, **variables, **seating}
-            process = child(words, _echo, env=environment, cwd=strategy.folder if program else None)
-            try:
-                running = await stack.enter_async_context(process)
-            except OSError as error:
-                raise HostError(f"cannot start {words[0]}: {error.strerror}") from None
+            words, options = _prepared(stack.enter_context(strategy.on_disk()), seating)
+            with _starting(words):
+                running = await stack.enter_async_context(child(words, _echo, **options))
             yield running
+
+    @asynccontextmanager
+    async def launch_lanes(self, strategy: Strategy, count: int) -> AsyncIterator[list[Piped]]:
+        if sys.platform == "win32":
+            raise InputError("stdio needs Linux or macOS; on Windows use WSL, or program(…)")
+        async with AsyncExitStack() as stack:
+            placed = stack.enter_context(strategy.on_disk())
+            words, options = _prepared(placed, {"ARENA_SEAT": strategy.seat})
+            with _starting(words):
+                starts = (piped(words, _echo, **options) for _ in range(count))
+                lanes = [await stack.enter_async_context(start) for start in starts]
+            yield lanes
+
+
+def _prepared(strategy: Strategy, seating: dict[str, str]) -> tuple[list[str], dict[str, Any]]:
+    """The command of an unconfined bot, and the options of its process."""
+    words, variables = command(strategy, sys.executable)
+    program = strategy.kind.is_command
+    if program and not shutil.which(words[0]):
+        found = Path(words[0]).is_file()
+        why = "it is not executable" if found else "there is no such program"
+        raise InputError(f'cannot run "{words[0]}": {why}')
+    environment = {**os.environ, **variables, **seating}
+    return words, {"env": environment, "cwd": strategy.folder if program else None}
+
+
+@contextmanager
+def _starting(words: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HostError(f"cannot start {words[0]}: {error.strerror}") from None
 
 
 def command(strategy: Strategy, python: str) -> tuple[list[str], dict[str, str]]:
     """The words that start `strategy`, and the variables that it needs besides `seating`'s."""
-    if strategy.kind is StrategyKind.PROGRAM:
+    if strategy.kind.is_command:
         return [str(word) for word in strategy.spec.args], {}
     package = "arena_clients" if strategy.seat == LEARNER else "arena_adversaries"
     # -P, or a `random.py` in the user's folder would stand in for the standard one.

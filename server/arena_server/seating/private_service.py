@@ -11,9 +11,10 @@ from pathlib import Path
 from arena_proto.spec import StrategyKind
 from arena_server.processes.reaper import reaped
 from arena_server.seating.bot_stream import BotStream
-from arena_server.seating.clock import Clock, Timer
-from arena_server.seating.launch import Launcher, seating
+from arena_server.seating.clock import Clock
+from arena_server.seating.launch import Launcher, has_adapter, seating
 from arena_server.seating.service import RefereeService, listen, new_server
+from arena_server.seating.timer import Timer
 from arena_server.strategies import Strategy
 
 _SOCKET_PATH_BYTES = 100
@@ -34,8 +35,15 @@ class PrivateService(RefereeService):
         """
         with self.reserve(strategy.seat) as reservation:
             variables = seating(strategy, self.address, reservation.ticket)
+            if has_adapter(strategy, launcher):
+                from arena_server.seating.adapter.seat import adapted
+
+                async with adapted(strategy, launcher, variables, clock, lanes) as ending:
+                    yield BotStream(reservation, Timer(None), ending)
+                return
             async with launcher.launch(strategy, variables) as running:
-                yield BotStream(reservation, Timer(clock, lanes), running)
+                timer = Timer(clock, lanes, running.usage, launcher.confines(strategy))
+                yield BotStream(reservation, timer, running.exit, running.kill)
                 scored = reservation.arrival.done() and reservation.arrival.result().done.is_set()
                 if (
                     scored

@@ -50,16 +50,16 @@ def _from_spec(seat: Seat, spec: Spec, folder: Path, held: Mapping[str, bytes]) 
             raise InputError(f"`{spec}` is a sweep, which only a tournament file can hold")
         if inner.kind is StrategyKind.CLASS:
             raise InputError(f"`{spec}`: pickled is the arena's own name for a class from Python")
-        if inner.kind is StrategyKind.PROGRAM and inner is not spec:
+        if inner.kind.is_command and inner is not spec:
             raise InputError(f"`{spec}`: a program takes a whole seat, and cannot be an argument")
     files: dict[str, bytes] = {}
     digests: dict[str, str] = {}
-    interpreter = spec.args[0] if spec.kind is StrategyKind.PROGRAM and spec.args else None
+    interpreter = spec.args[0] if spec.kind.is_command and spec.args else None
 
     def read(written: str, kind: StrategyKind) -> str:
         path = _locate(written, folder)
         installed = written == interpreter and Path(written).is_absolute()
-        if kind is StrategyKind.PROGRAM and (installed or not os.path.isfile(path)):  # noqa: PTH113
+        if kind.is_command and (installed or not os.path.isfile(path)):  # noqa: PTH113
             return written
         if written in held:
             content, names = {path: held[written]}, []

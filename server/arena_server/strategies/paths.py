@@ -10,18 +10,18 @@ from arena_proto.spec import Spec, StrategyKind, render, split_target
 def map_paths(spec: Spec, change: Callable[[str, StrategyKind], str]) -> Spec:
     """`spec` with each path replaced by `change(path, the kind of its call)`.
 
-    Any word of a `program` can be a path.
+    Any word of a command can be a path.
     """
 
     def call(inner: Spec) -> Spec:
-        if inner.kind is StrategyKind.PROGRAM:
+        if inner.kind.is_command:
             if (
                 not inner.args
                 or inner.kwargs
                 or any(isinstance(a, Spec | list) for a in inner.args)
             ):
                 raise InputError(
-                    'program takes a command\'s words, as in program("node", "bot.js")'
+                    f'{inner.name} takes a command\'s words, as in {inner.name}("node", "bot.js")'
                 )
             return replace(inner, args=tuple(change(str(word), inner.kind) for word in inner.args))
         if inner.kind is StrategyKind.INSTALLED and inner.name != "table":

@@ -46,7 +46,7 @@ class Strategy:
     def on_disk(self) -> Iterator["Strategy"]:
         """This strategy if its files on disk are unchanged, or else a temporary copy of them."""
         unchanged = all(_holds(Path(path), content) for path, content in self.files.items())
-        if unchanged and (self.kind is not StrategyKind.PROGRAM or Path(self.folder).is_dir()):
+        if unchanged and (not self.kind.is_command or Path(self.folder).is_dir()):
             yield self
             return
         with tempfile.TemporaryDirectory(prefix="arena-") as root, reaped(root):
