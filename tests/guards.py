@@ -66,6 +66,38 @@ except OSError:
 print(children)
 """
 
+# Each lane leaves marks as it starts. By the second round every lane has, and each looks for them.
+NEIGHBOUR = """
+from arena_clients import Hold, Learner
+marks = []
+
+class Neighbour(Learner):
+    def start(self):
+        marks.append(mark := f"{name}-{{self.rng.integers(2**60)}}")
+        write(f"{scratch}/{{mark}}", 0)
+        self.ours, self.caller = (socket.socket(socket.AF_UNIX) for _ in range(2))
+        self.number = next(n for n in (0, 1) if works(self.ours.bind, f"\\x00{name}{{n}}"))
+        self.ours.listen()
+        self.rounds = 0
+
+    def act(self):
+        self.rounds += 1
+        if self.rounds == 1:
+            return 0
+        files = [name for name in os.listdir("{scratch}") if name.startswith("{name}")]
+        sessions = set()
+        for pid in range(max(1, os.getpid() - 1000), os.getpid() + 1000):
+            works(lambda: sessions.add(os.getsid(pid)))
+        alone = {{
+            "module": len(marks) == 1,
+            "files": len(files) == 1,
+            "sockets": not works(self.caller.connect, f"\\x00{name}{{1 - self.number}}"),
+            "processes": len(sessions) == 1,
+        }}
+        os.write(1, f"alone in: {{', '.join(filter(alone.get, alone))}}\\n".encode())
+        return Hold(0, 99)
+"""
+
 
 def script(code):
     """A bot that only runs `code`. It spares the time that the SDK takes to import."""
@@ -131,6 +163,19 @@ class Guards:
         [confined] = OverGrpc(sandbox).play(SETUP, learner, bernoulli())
         assert not confined.faults
         assert [confined] == InProcess().play(SETUP, learner, bernoulli())
+
+    def test_one_lane_cannot_reach_another(self, sandbox, tmp_path):
+        def found(sandbox, scratch):
+            code = NEIGHBOUR.format(name=secrets.token_hex(8), scratch=str(scratch))
+            (log := tmp_path / "log").write_text("")
+            learner = from_files(LEARNER, {"mine.py": (PRELUDE + code).encode()})
+            host = OverGrpc(sandbox.logging_to(log))
+            results = host.play(replace(SETUP, replicates=[0, 1]), learner, bernoulli())
+            assert [result.faults for result in results] == [(), ()]
+            return log.read_text().splitlines()
+
+        assert found(sandbox, "/tmp") == ["alone in: module, files, sockets, processes"] * 2
+        assert found(unguarded(sandbox), tmp_path) == ["alone in: module"] * 2
 
     def test_a_bot_reads_no_file_of_the_host(self, sandbox, tmp_path):
         with tempfile.NamedTemporaryFile() as public:

@@ -17,11 +17,17 @@ from arena_clients.building import Builder, Factory, unpickled
 from arena_proto.spec import Spec, StrategyKind, parse
 
 
-def adversary_bot(recipe: Spec | Factory) -> AdversaryBot:
+def adversary_bot(recipe: Spec | Factory, every_row: bool = False) -> AdversaryBot:
+    """With `every_row`, one that has memory sends even the rows that are its baseline's.
+
+    A lane must, since its rows go in one message with those of other lanes.
+    """
     builder = Builder(ADVERSARIES, DELAYS, _lift)
     recipe, named = _without_delay(unpickled(recipe))
     delay = builder.build(named, DELAYS) if isinstance(named, Spec) else named
     source: LaneSource | SimpleSource = builder.build(recipe)
+    if isinstance(source, LaneSource):
+        source.every_row = every_row and not source.oblivious
     if delay is not None:
         return AdversaryBot(source, lane_delay(delay))
     if isinstance(source, LaneSource):

@@ -20,6 +20,7 @@ class LaneSource:
     def __init__(self, adversary: LaneAdversary) -> None:
         self.adversary = adversary
         self.oblivious = type(adversary).losses is LaneAdversary.losses
+        self.every_row = False
         self.layout: Layout | None = None
         self._giver: LaneAdversary | LaneFunctions = adversary
         self._block = range(0)
@@ -60,6 +61,8 @@ class LaneSource:
         rows = self._rows[:, offset : offset + count + 1]
         later = range(rounds.start + 1, rounds.start + rows.shape[1])
         ahead = self._giver.losses(later, turn.actions, rows[:, 1:]) if later else None
+        if ahead is None and later and self.every_row:
+            ahead = rows[:, 1:]
         if ahead is None and self._promised is None:
             return rows[:, :count], None
         first = rows[:, :1] if self._promised is None else self._promised

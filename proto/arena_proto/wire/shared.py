@@ -184,7 +184,11 @@ def _decode_outcome(message: pb.Outcome) -> Outcome:
 
 
 def check_size(message: pb.PlayLearnerRequest | pb.PlayAdversaryRequest) -> None:
-    if (size := message.ByteSize()) > MESSAGE_BYTES:
+    check_bytes(message.ByteSize())
+
+
+def check_bytes(size: int) -> None:
+    if size > MESSAGE_BYTES:
         limit = f"{MESSAGE_BYTES // 2**20} MiB"
         raise Foul("too_large", f"sent a message of {size:,} bytes, past the limit of {limit}")
 

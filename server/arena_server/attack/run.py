@@ -18,10 +18,11 @@ from arena_server.attack.search import search, stages_for
 from arena_server.model.pairings import Series
 from arena_server.model.refusals import check_counts
 from arena_server.model.results import Result
+from arena_server.processes.room import cores
 from arena_server.referee.setup import new_key
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import Planner
-from arena_server.scheduling.scheduler import Progress, Scheduler, cores
+from arena_server.scheduling.scheduler import Progress, Scheduler
 from arena_server.scheduling.workers import Pool, ThisProcess
 from arena_server.seating.drivers import choose_driver
 from arena_server.standings import Cell, Interval

@@ -29,7 +29,7 @@ def doctor(
     """Test that this machine has what a host or an entrant needs. Exits 1 if anything fails."""
     from arena_server.doctor.checks import HostMachine, check_match
     from arena_server.model.refusals import check_counts
-    from arena_server.scheduling.scheduler import cores
+    from arena_server.processes.room import cores
     from arena_server.store import disk
 
     check_counts(workers=workers)

@@ -137,7 +137,7 @@ def _playing(workers: int | None) -> Iterator[tuple[int, Callable[[int, int], No
     import logging
 
     from arena_server.model.refusals import check_counts
-    from arena_server.scheduling.scheduler import cores
+    from arena_server.processes.room import cores
     from arena_server.serve.logs import start_logging
 
     check_counts(workers=workers)

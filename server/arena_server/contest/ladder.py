@@ -4,7 +4,6 @@ All that matters is in the store. What is held here is worked out from it again 
 so a restart needs no recovery of its own.
 """
 
-import statistics
 import threading
 import time
 from collections import deque
@@ -20,7 +19,7 @@ from arena_server.contest import submissions
 from arena_server.contest.pairings import pairings, update_pairings
 from arena_server.contest.phases import Phase, note_stall, read_phase
 from arena_server.contest.postponed import Postponed
-from arena_server.contest.queue import Owner, Queue
+from arena_server.contest.queue import Owner, Queue, work
 from arena_server.contest.terms import SEATS, Terms
 from arena_server.contest.trials import Trials
 from arena_server.model.pairings import Pairing
@@ -96,8 +95,8 @@ class Ladder:
         self._postponed = Postponed[Job]()
         self._stall: str | None = None
         self._cluster_stall: str | None = None
-        self._seconds: deque[float] = deque(maxlen=_TIMED_JOBS)
-        self._matches = self._final_jobs = self._changes = 0
+        self._timed: deque[tuple[float, int]] = deque(maxlen=_TIMED_JOBS)  # Seconds, and work.
+        self._matches = self._final_work = self._changes = 0
         self._logged = time.monotonic()
         self.backlog, self.revision = Backlog(), 0
 
@@ -190,12 +189,11 @@ class Ladder:
         missing = self._store.missing(planned, retry_faults=False)
         self._left = {(id, replicate) for id in missing for replicate in missing[id]}
         self._matches = len(missing) * planned[0].replicates
-        # The house's own pairings play all their replicates as one job.
-        jobs = {
-            (p.learner.strategy, p.adversary.strategy): p.replicates if _is_confined(p) else 1
+        final = {
+            (p.learner.strategy, p.adversary.strategy): work(p, p.replicates)
             for p in pairings(terms, standing, "final")
         }
-        self._final_jobs = sum(jobs.values())
+        self._final_work = sum(final.values())
         free = {id: [r for r in missing[id] if (id, r) not in self._taken] for id in missing}
         playable = [p for p in planned if self._sandbox or not _is_confined(p)]
         self._queue.fill(playable, free)
@@ -215,7 +213,8 @@ class Ladder:
         except Exception as error:
             self._postpone(job, error)
             return
-        self._seconds.append(time.monotonic() - self._taken[_matches(job)[0]])
+        took = time.monotonic() - self._taken[_matches(job)[0]]
+        self._timed.append((took, work(job.pairing, len(job.replicates))))
         self._left.difference_update(_matches(job))
         self._release(job)
         self.revision += 1
@@ -241,13 +240,14 @@ class Ladder:
                 note_stall(self._store, stall)
                 self._stall = stall
         workers = self._pools[0].count
-        pace = statistics.fmean(self._seconds) / workers if self._seconds and workers else None
-        jobs = len(self._queue) + min(workers, len(self._left))
+        seconds, done = (sum(timed[column] for timed in self._timed) for column in (0, 1))
+        pace = seconds / done / workers if done and workers else None
+        left = self._queue.work + len(self._taken)
         self.backlog = backlog = Backlog(
             played=self._matches - len(self._left),
             left=len(self._left),
-            seconds_left=pace and pace * jobs,
-            final_seconds=pace and pace * self._final_jobs,
+            seconds_left=pace and pace * left,
+            final_seconds=pace and pace * self._final_work,
             places=self._queue.places(),
             waiting=+self._queue.matches,
             stalled=stall is not None,
@@ -255,7 +255,7 @@ class Ladder:
         )
         if backlog.left and pace and time.monotonic() - self._logged > _LOG_SECONDS:
             self._logged = time.monotonic()
-            hours = {"hours_left": pace * jobs, "final_hours": pace * self._final_jobs}
+            hours = {"hours_left": pace * left, "final_hours": pace * self._final_work}
             projected = {name: round(seconds / 3600, 2) for name, seconds in hours.items()}
             log.info("progress", played=backlog.played, left=backlog.left, **projected)
 

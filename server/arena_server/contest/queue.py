@@ -19,7 +19,14 @@ FIRST_REPLICATES = 2
 """The fewest that give an interval."""
 
 
+def work(pairing: Pairing, replicates: int) -> int:
+    """Roughly what matches cost: each of an entrant's as much as a whole stream of the house's."""
+    return replicates if pairing.learner.entrant or pairing.adversary.entrant else 1
+
+
 class Queue:
+    """`work` is that of all the streams that wait."""
+
     def __init__(self, planner: Planner) -> None:
         self._planner = planner
         self._turns: dict[Owner, None] = {}  # In order: whoever is served goes to the back.
@@ -37,12 +44,14 @@ class Queue:
                 self._entrants[pairing.id] |= {entry.entrant: None} if entry.entrant else {}
         self._waiting: set[Stream] = set()
         self._stages: list[dict[Owner, deque[Stream]]] = [defaultdict(deque), defaultdict(deque)]
+        self.work = 0
         self.matches: Counter[Owner] = Counter()
         for late, stage in enumerate(self._stages):
             due = {p.id: [r for r in missing[p.id] if _is_late(p, r) == late] for p in pairings}
             streams = self._planner.streams(pairings, due)
             for stream in sorted(streams, key=lambda stream: stream.replicates[0]):
                 self._waiting.add(stream)
+                self.work += work(stream.pairing, len(stream.replicates))
                 for owner in self.owners(stream):
                     stage[owner].append(stream)
                     self._turns.setdefault(owner)
@@ -56,6 +65,7 @@ class Queue:
         for owner, stream in self._next_of_each():
             self._turns[owner] = self._turns.pop(owner)
             self._waiting.remove(stream)
+            self.work -= work(stream.pairing, len(stream.replicates))
             self.matches.subtract(dict.fromkeys(self.owners(stream), len(stream.replicates)))
             return stream
         return None

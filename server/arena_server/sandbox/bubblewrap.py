@@ -81,7 +81,7 @@ class Bubblewrap:
                         self._command(bot_command, rules.fileno()),
                         hear,
                         describe=partial(ending, limits=self._limits),
-                        watch=partial(meter.watch, limits=self._limits),
+                        watch=partial(meter.watch, limits=bot_command.metered(self._limits)),
                         stdin=reporter,
                         pass_fds=[rules.fileno()],
                         # Not on the command line, where any user could read the ticket.

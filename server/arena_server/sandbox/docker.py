@@ -5,12 +5,14 @@ import secrets
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from arena_proto.errors import Foul, HostError
 from arena_server.config.sandbox import SandboxSection
 from arena_server.processes.child import Child
 from arena_server.processes.reaper import reaped
+from arena_server.processes.usage import Usage, read, usage
 from arena_server.sandbox.engine import (
     NOBODY,
     OPEN_FILES,
@@ -24,7 +26,7 @@ from arena_server.sandbox.engine import (
 _REMOVE = "import docker, sys; docker.from_env().containers.get(sys.argv[1]).remove(force=True)"
 # A container's first process ignores signals such as the CPU limit's, so a shell takes that place.
 # It also makes a missing program the bot's failure, where the engine would refuse to start.
-_SHELL = 'ulimit -t {} && ulimit -S -t {} && ulimit -n {} && ulimit -c 0 && "$@"; exit $?'
+_SHELL = 'ulimit -t {} && ulimit -S -t {} && ulimit -n {} && ulimit -c 0 && "$@"; exit $? # {}'
 _KILLED = 128 + 9
 
 
@@ -76,9 +78,8 @@ class Docker:
             try:
                 chunks = await asyncio.shield(starting)
                 loop = asyncio.get_running_loop()
-                bot = Child(
-                    wait, lambda: loop.run_in_executor(None, self._kill, name), chunks, output
-                )
+                kill = partial(loop.run_in_executor, None, self._kill, name)
+                bot = Child(wait, kill, chunks, output, await asyncio.to_thread(self._usage, name))
                 try:
                     yield bot
                     if lost:
@@ -92,8 +93,8 @@ class Docker:
     def _start(self, name: str, bot_command: BotCommand) -> Iterator[bytes]:
         from docker.types import LogConfig, Mount
 
-        limits = self._limits
-        shell = _SHELL.format(limits.cpu_seconds + 1, limits.cpu_seconds, OPEN_FILES)
+        limits = bot_command.metered(self._limits)
+        shell = _SHELL.format(limits.cpu_seconds + 1, limits.cpu_seconds, OPEN_FILES, name)
         files = {**self._sdk, **bot_command.files}
         with _as_host_error():
             container: Any = self._client.containers.create(
@@ -124,6 +125,13 @@ class Docker:
             chunks: Iterator[bytes] = container.attach(stream=True)
             container.start()
         return _until_broken(chunks)
+
+    def _usage(self, name: str) -> Callable[[], Usage] | None:
+        """What reads a container's usage, unless its processes cannot be seen from here."""
+        with _as_host_error():
+            first = int(self._client.api.inspect_container(name)["State"]["Pid"])
+        # In another process namespace that number is someone else's.
+        return partial(usage, first) if name in read(f"/proc/{first}/cmdline") else None
 
     def _kill(self, name: str) -> None:
         with suppress(OSError):  # It has ended already.

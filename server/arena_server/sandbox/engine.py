@@ -36,7 +36,8 @@ VARIABLES = {
 class BotCommand:
     """A command, to run in `folder` with the host's `code` at `CODE` and `socket` at `SOCKET`.
 
-    A lane has no socket, but a folder of `pipes` at `PIPES`.
+    A lane has no socket, but a folder of `pipes` at `PIPES`. Past `memory_mb` it is ended,
+    though no allocation is refused, so a lane beside others plays as it would alone or not at all.
     """
 
     words: Sequence[str]
@@ -44,7 +45,12 @@ class BotCommand:
     code: Path
     socket: Path | None = None
     pipes: Path | None = None
+    memory_mb: int | None = None
     folder: str = CODE
+
+    def metered(self, limits: SandboxSection) -> SandboxSection:
+        """`limits`, with its own on memory if it has one."""
+        return limits.model_copy(update={"memory_mb": self.memory_mb or limits.memory_mb})
 
     @property
     def files(self) -> dict[str, Path]:

@@ -23,7 +23,7 @@ from arena_server.sandbox.docker import Docker
 from arena_server.sandbox.engine import CODE, PIPES, SOCKET, BotCommand, Engine
 from arena_server.sandbox.inspection import LIST_PACKAGES, Unfit, ask, self_test
 from arena_server.sandbox.staging import code_folder, named_pipes, shared_socket, stage
-from arena_server.seating.launch import command
+from arena_server.seating.launch import LEAST_LANE_MB, command
 from arena_server.strategies import Strategy
 
 _ENGINES: dict[str, type[Bubblewrap | Docker]] = {"bubblewrap": Bubblewrap, "docker": Docker}
@@ -40,6 +40,7 @@ class Sandbox:
     kind: SandboxKind
     section: SandboxSection
     log: Path | None = None
+    lane_mb: int | None = None
 
     @property
     def setting(self) -> dict[str, Any]:
@@ -54,6 +55,13 @@ class Sandbox:
     def logging_to(self, path: Path) -> "Sandbox":
         """This sandbox, with what its bots print added to `path` and not dropped."""
         return replace(self, log=path)
+
+    @property
+    def least_mb(self) -> int:
+        return LEAST_LANE_MB + self.section.disk_mb
+
+    def crowded(self, each_mb: int) -> "Sandbox":
+        return replace(self, lane_mb=min(each_mb - self.section.disk_mb, self.section.memory_mb))
 
     def packages(self) -> dict[str, str]:
         """The versions of the bots' Python, and of each package that they can import."""
@@ -89,19 +97,20 @@ class Sandbox:
     async def _lane(self, staged: Strategy, code: Path) -> AsyncIterator[Piped]:
         seat = {"ARENA_SEAT": staged.seat}
         if self.kind == "none":
-            words, variables = command(staged, self.section.python or sys.executable)
+            words, variables = command(staged, self.section.python or sys.executable, lane=True)
             environment = {**os.environ, **variables, **seat}
             async with piped(words, self._record, env=environment, cwd=staged.folder) as lane:
                 yield lane
             return
         engine = await asyncio.to_thread(_engine, self.kind, self.section)
-        words, variables = command(staged, engine.python)
+        words, variables = command(staged, engine.python, lane=True)
         with named_pipes() as (pipes, writer, reader):
             bot_command = BotCommand(
                 words=[*_ON_PIPES, *words],
                 variables=variables | seat,
                 code=code,
                 pipes=pipes,
+                memory_mb=self.lane_mb,
                 folder=staged.folder,
             )
             async with engine.run(bot_command, self._record) as process:

@@ -24,12 +24,17 @@ from arena_server.store import Store
 from arena_server.strategies import Strategy
 
 MAX_LANES = 256
+# Where each lane is a process, more would save little, and a fault has them all played again.
+MAX_ISOLATED_LANES = 16
+# A round of such a lane costs about this many of any other.
+_ISOLATED_COST = 50
 # Below this many rounds a second worker costs more to start than it saves.
 WORTH_A_WORKER = 1_000_000
 
 
 class Planner:
-    """`strategies` and `hellos` are by a strategy's id, and `lanes` has the ids that take lanes.
+    """`strategies` and `hellos` are by a strategy's id, and `lanes` has the ids that take lanes
+    in one process.
 
     For entries that are in a store already, pass `lanes`, and `stored` to read a strategy by id.
     `earlier` is the store whose matches new entries will reuse.
@@ -46,6 +51,7 @@ class Planner:
         self.strategies: dict[str, Strategy] = {}
         self.hellos: dict[str, Hello] = {}
         self._find = stored or self.strategies.__getitem__
+        self._isolated: dict[str, bool] = {}
         self._labels: dict[str, str] = {}
         self._earlier, self._earlier_ids = earlier, earlier.strategy_ids() if earlier else set()
         self._places: dict[str, set[tuple[str, ...]]] = {}
@@ -126,15 +132,34 @@ class Planner:
             Stream(pairing, range(pairing.replicates) if missing is None else missing[id])
             for id, pairing in {pairing.id: pairing for pairing in pairings}.items()
         ]
-        fair_share = max(sum(whole.rounds for whole in wholes) / workers, WORTH_A_WORKER / 2)
+        costs = [
+            whole.rounds * (_ISOLATED_COST if self._has_isolated_lanes(whole.pairing) else 1)
+            for whole in wholes
+        ]
+        fair_share = max(sum(costs) / workers, WORTH_A_WORKER / 2)
         streams: list[Stream] = []
-        for whole in wholes:
-            pairing, size = whole.pairing, len(whole.replicates)
-            shared = {pairing.learner.strategy, pairing.adversary.strategy} <= self.lanes
-            most = min(lanes or MAX_LANES, most_lanes(pairing.rules)) if shared else 1
-            for_workers = 0 if lanes else min(round(whole.rounds / fair_share), size)
-            streams += whole.divided(max(math.ceil(size / most), for_workers))
+        for whole, cost in zip(wholes, costs, strict=True):
+            size, most = len(whole.replicates), self._most_lanes(whole.pairing)
+            for_workers = 0 if lanes else min(round(cost / fair_share), size)
+            streams += whole.divided(max(math.ceil(size / min(lanes or most, most)), for_workers))
         return streams
+
+    def _most_lanes(self, pairing: Pairing) -> int:
+        ids = pairing.learner.strategy, pairing.adversary.strategy
+        if not all(id in self.lanes or self._isolates(id) for id in ids):
+            return 1
+        most = MAX_ISOLATED_LANES if self._has_isolated_lanes(pairing) else MAX_LANES
+        return min(most, most_lanes(pairing.rules))
+
+    def _has_isolated_lanes(self, pairing: Pairing) -> bool:
+        return any(self._isolates(each.strategy) for each in (pairing.learner, pairing.adversary))
+
+    def _isolates(self, id: str) -> bool:
+        """Whether it takes lanes with a process for each. One that cannot even load takes none."""
+        if id not in self._isolated:
+            failed = id in self.hellos and self.hellos[id].failure
+            self._isolated[id] = not failed and self.driver.isolates(self._find(id))
+        return self._isolated[id]
 
     def job(self, stream: Stream, trace: Path | None = None) -> Job:
         pairing = stream.pairing

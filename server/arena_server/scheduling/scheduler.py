@@ -1,6 +1,5 @@
 """Giving jobs to free workers, and trying a job again if it fails."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -136,10 +135,3 @@ def play_jobs(
     alone = workers == 1 or len(jobs) == 1 or slight
     with closing(ThisProcess() if alone else Pool(workers)) as pool:
         yield from Scheduler[Job](pool, progress, total).run(jobs)
-
-
-def cores() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

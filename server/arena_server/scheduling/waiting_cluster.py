@@ -10,10 +10,10 @@ from functools import partial
 
 from arena_server.model.refusals import check_counts
 from arena_server.model.results import Result
+from arena_server.processes.room import cores
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.cluster import Cluster, ClusterLost, check_address, no_workers
 from arena_server.scheduling.job import Job, JobProgress
-from arena_server.scheduling.scheduler import cores
 
 _TICK_SECONDS = 0.2
 _RETRY_SECONDS = 1.0

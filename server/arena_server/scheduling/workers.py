@@ -8,6 +8,7 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from typing import Any, Protocol, TypeVar
 
+from arena_server.processes.room import share_among
 from arena_server.scheduling.job import JobProgress
 
 T = TypeVar("T", covariant=True)
@@ -60,7 +61,7 @@ class Pool:
                 return worker.submit(job, progress)
             except RuntimeError:  # It has died since its last job.
                 self._end([worker])
-        self._workers.append(_Worker())
+        self._workers.append(_Worker(self.count))
         return self._workers[-1].submit(job, progress)
 
     def close(self) -> None:
@@ -78,13 +79,15 @@ class Pool:
 class _Worker:
     """A process. It exits when its `_lifeline` pipe closes, as when the coordinator dies."""
 
-    def __init__(self) -> None:
+    def __init__(self, among: int) -> None:
         import loky  # Unlike multiprocessing, it does not run the user's script again.
 
         worker_end, self._lifeline = Pipe(duplex=False)
         reports, reporter = Pipe(duplex=False)
         self._ends = worker_end, reporter
-        self._executor = loky.ProcessPoolExecutor(1, initializer=_begin, initargs=self._ends)
+        self._executor = loky.ProcessPoolExecutor(
+            1, initializer=_begin, initargs=(*self._ends, among)
+        )
         self._future: Future[Any] | None = None
         threading.Thread(target=self._relay, args=(reports,), daemon=True).start()
 
@@ -121,7 +124,7 @@ class _Worker:
 _reporter: list[Any] = []
 
 
-def _begin(lifeline: Any, reporter: Any) -> None:
+def _begin(lifeline: Any, reporter: Any, among: int) -> None:
     def exit_with_coordinator() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
@@ -130,6 +133,7 @@ def _begin(lifeline: Any, reporter: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
     threading.Thread(target=exit_with_coordinator, daemon=True).start()
     _reporter.append(reporter)
+    share_among(among)
 
 
 def _run(job: Task[T]) -> T:

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Protocol
 from arena_proto.errors import FaultKind, Foul, HostError, InputError
 from arena_proto.messages import Failure, Hello
 from arena_server.model.results import Result
+from arena_server.processes.room import most_processes, room_mb
 from arena_server.referee.setup import Setup
+from arena_server.referee.sizes import TooManyLanes
 from arena_server.seating.clock import Clock
-from arena_server.seating.launch import Launcher, Unconfined
+from arena_server.seating.launch import Launcher, Unconfined, has_adapter
 from arena_server.strategies import Strategy
 
 if TYPE_CHECKING:
@@ -30,6 +32,9 @@ _HOST_FAILURES: tuple[FaultKind, ...] = ("slow_start", "deadline", "ended")
 class Driver(Protocol):
     def confines(self, strategy: Strategy) -> bool:
         """Whether `strategy` plays in a sandbox."""
+
+    def isolates(self, strategy: Strategy) -> bool:
+        """Whether each lane of `strategy` is a process of its own."""
 
     def greet(self, strategies: Sequence[Strategy]) -> list[Hello]:
         """Start each strategy, and return its hello. No match is played."""
@@ -62,6 +67,9 @@ class InProcess:
     def confines(self, strategy: Strategy) -> bool:
         return False
 
+    def isolates(self, strategy: Strategy) -> bool:
+        return False
+
     def greet(self, strategies: Sequence[Strategy]) -> list[Hello]:
         from arena_server.seating import in_process
 
@@ -89,6 +97,9 @@ class OverGrpc:
     def confines(self, strategy: Strategy) -> bool:
         return strategy.id not in self.house and self.launcher.confines(strategy)
 
+    def isolates(self, strategy: Strategy) -> bool:
+        return has_adapter(strategy, self.launcher if self.confines(strategy) else Unconfined())
+
     def greet(self, strategies: Sequence[Strategy]) -> list[Hello]:
         from arena_server.processes.blocking import run_blocking
 
@@ -97,15 +108,24 @@ class OverGrpc:
     def play(self, setup: Setup, learner: Strategy, adversary: Strategy) -> list[Result]:
         from arena_server.processes.blocking import run_blocking
 
-        if setup.lanes > 1 and (self.confines(learner) or self.confines(adversary)):
-            raise ValueError("a confined bot plays one lane, since lanes could pool what they see")
-        playing = self._play(setup, learner, adversary)
+        driver = self._for_lanes(setup.lanes, learner, adversary) if setup.lanes > 1 else self
+        playing = driver._play(setup, learner, adversary)
         results = run_blocking(playing, lambda: setup.resources.stop("interrupted"))
         house = [strategy.seat for strategy in (learner, adversary) if self._is_house(strategy)]
         for fault in results[0].faults:
             if fault.seat in house and fault.kind in _HOST_FAILURES:
                 raise HostError(f"the house's {fault.seat} {fault.reason}")
         return results
+
+    def _for_lanes(self, lanes: int, *strategies: Strategy) -> "OverGrpc":
+        """This driver, with the lanes' processes kept to this worker's share of the memory."""
+        if any(self.confines(each) and not self.isolates(each) for each in strategies):
+            raise ValueError("a confined program plays one lane, since lanes share its process")
+        if not (seats := sum(map(self.isolates, strategies))):
+            return self
+        if lanes > (fit := max(most_processes(self.launcher.least_mb) // seats, 1)):
+            raise TooManyLanes(Foul("limit", f"has room for only {fit} lanes here"), fit)
+        return replace(self, launcher=self.launcher.crowded(room_mb() // (lanes * seats)))
 
     async def _greet_all(self, strategies: Sequence[Strategy]) -> list[Hello]:
         cores = asyncio.Semaphore(os.cpu_count() or 1)

@@ -21,10 +21,20 @@ from arena_server.processes.child import Child, child
 from arena_server.processes.piped import Piped, piped
 from arena_server.strategies import Strategy
 
+LEAST_LANE_MB = 256
+"""The memory that is set aside for a lane's process. Python with numpy uses about a tenth of it."""
+
 
 class Launcher(Protocol):
+    @property
+    def least_mb(self) -> int:
+        """The memory to set aside for each lane's process."""
+
+    def crowded(self, each_mb: int) -> "Launcher":
+        """This launcher, ending any lane that takes over `each_mb`, if it limits memory at all."""
+
     def confines(self, strategy: Strategy) -> bool:
-        """Whether `strategy` is distrusted, and so gets one lane, a clock and its own socket."""
+        """Whether `strategy` is distrusted, and so has a clock and no two lanes in a process."""
 
     def launch(
         self, strategy: Strategy, seating: dict[str, str]
@@ -39,12 +49,19 @@ class Launcher(Protocol):
 
 def has_adapter(strategy: Strategy, launcher: Launcher) -> bool:
     """Whether each lane of `strategy` is a process of its own, behind an adapter."""
-    return strategy.kind is StrategyKind.STDIO
+    if strategy.kind.is_command:
+        return strategy.kind is StrategyKind.STDIO
+    return launcher.confines(strategy)
 
 
 @dataclass(frozen=True)
 class Unconfined:
     """For the user's own bots, which keep the user's rights, environment and terminal."""
+
+    least_mb = LEAST_LANE_MB
+
+    def crowded(self, each_mb: int) -> "Unconfined":
+        return self
 
     def confines(self, strategy: Strategy) -> bool:
         return False
@@ -90,13 +107,16 @@ def _starting(words: list[str]) -> Iterator[None]:
         raise HostError(f"cannot start {words[0]}: {error.strerror}") from None
 
 
-def command(strategy: Strategy, python: str) -> tuple[list[str], dict[str, str]]:
+def command(
+    strategy: Strategy, python: str, lane: bool = False
+) -> tuple[list[str], dict[str, str]]:
     """The words that start `strategy`, and the variables that it needs besides `seating`'s."""
     if strategy.kind.is_command:
         return [str(word) for word in strategy.spec.args], {}
     package = "arena_clients" if strategy.seat == LEARNER else "arena_adversaries"
     # -P, or a `random.py` in the user's folder would stand in for the standard one.
-    return [python, "-P", "-u", "-X", "utf8", "-m", package], {"ARENA_SPEC": str(strategy.spec)}
+    words = [python, "-P", "-u", "-X", "utf8", "-m", package, *["--lane"] * lane]
+    return words, {"ARENA_SPEC": str(strategy.spec)}
 
 
 def seating(strategy: Strategy, address: str, ticket: str) -> dict[str, str]:

@@ -7,9 +7,10 @@ from arena_proto.needs import Settings
 from arena_proto.rules import ADVERSARY, LEARNER, Body, Memory, as_whole
 from arena_server.model.pairings import Series
 from arena_server.model.refusals import check_counts
+from arena_server.processes.room import cores
 from arena_server.referee.setup import new_key
 from arena_server.scheduling.planner import Planner, pair
-from arena_server.scheduling.scheduler import Progress, cores, play_jobs
+from arena_server.scheduling.scheduler import Progress, play_jobs
 from arena_server.scheduling.trace import tracing
 from arena_server.seating.drivers import choose_driver
 from arena_server.strategies import Recipe

@@ -13,12 +13,13 @@ from arena_server.config.bot_folders import check_apart, read_tournament
 from arena_server.config.file import GameSection, TournamentFile, read_toml
 from arena_server.model.pairings import Entry, Pairing, Record
 from arena_server.model.refusals import check_counts
+from arena_server.processes.room import cores
 from arena_server.referee.setup import new_key
 from arena_server.sandbox import check_secret, open_sandbox
 from arena_server.scheduling.cluster import Cluster
 from arena_server.scheduling.job import Job
 from arena_server.scheduling.planner import Planner, pair
-from arena_server.scheduling.scheduler import Progress, Scheduler, cores, play_jobs
+from arena_server.scheduling.scheduler import Progress, Scheduler, play_jobs
 from arena_server.seating.drivers import choose_driver
 from arena_server.store import Store
 from arena_server.store.database import FILE_NAME

@@ -18,7 +18,7 @@ from arena_server.store import Store
 from arena_server.strategies import from_files, load
 from arena_server.tournaments.replay import replay
 from commands import arena
-from guards import EXP3, SETUP, bernoulli
+from guards import EXP3, SETUP, bernoulli, script
 
 needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 
@@ -176,12 +176,13 @@ def test_a_sandbox_that_makes_no_sense_is_bad_input(kind, keys, message):
         open_sandbox(kind, SandboxSection(**keys))
 
 
-def test_only_strangers_code_is_confined_and_never_on_several_lanes():
+def test_only_strangers_code_is_confined_and_no_two_of_its_lanes_share_a_process():
     mine, house = (from_files(LEARNER, {name: EXP3}) for name in ("mine.py", "house.py"))
     host = OverGrpc(open_sandbox("none", SandboxSection()), house=frozenset([house.id]))
     assert [host.confines(bot) for bot in (mine, house, bernoulli())] == [True, False, False]
+    assert [host.isolates(bot) for bot in (mine, house, bernoulli())] == [True, False, False]
     with pytest.raises(ValueError, match="one lane"):
-        host.play(replace(SETUP, replicates=[0, 1]), mine, bernoulli())
+        host.play(replace(SETUP, replicates=[0, 1]), script("pass"), bernoulli())
 
 
 @needs_bubblewrap

@@ -12,9 +12,10 @@ from arena_proto.errors import HostError, InputError
 from arena_server.contest import closing, ladder
 from arena_server.contest.opening import open_contest
 from arena_server.contest.phases import phase_of, stall_of
+from arena_server.processes.room import cores
 from arena_server.scheduling import cluster_task, waiting_cluster
 from arena_server.scheduling.cluster import ClusterLost
-from arena_server.scheduling.scheduler import TRIES, cores
+from arena_server.scheduling.scheduler import TRIES
 from arena_server.seating.drivers import InProcess
 from arena_server.store.environment import environment
 from arena_server.strategies.entries import enter

@@ -24,8 +24,15 @@ def pairing(learner, adversary, replicates=4):
     )
 
 
+class Isolating:
+    """A driver that gives each lane of an entrant's bot a process."""
+
+    def isolates(self, name):
+        return "house" not in name
+
+
 def filled(pairings, lanes=(), queue=None):
-    queue = Queue(Planner(None, lanes)) if queue is None else queue
+    queue = Queue(Planner(Isolating(), lanes, stored=str)) if queue is None else queue
     queue.fill(pairings, {p.id: range(p.replicates) for p in pairings})
     return queue
 
@@ -68,7 +75,10 @@ def test_a_match_of_two_entrants_leaves_the_queue_of_both():
     assert (queue.places(), +queue.matches) == ({"cy": 1}, {"cy": 1})
 
 
-def test_only_the_house_plays_in_lanes():
-    queue = filled([pairing("house", "house 2"), pairing("ada", "house 2")], {"house", "house 2"})
-    lanes = {(queue.owners(stream), len(stream.replicates)) for stream in drained(queue)}
-    assert lanes == {((None,), 2), (("ada",), 1)}
+def test_an_entrants_bot_plays_up_to_sixteen_lanes_and_the_house_more():
+    pairings = [pairing(name, "house 2", replicates=34) for name in ("house", "ada")]
+    queue = filled(pairings, {"house", "house 2"})
+    assert queue.work == 2 + 34
+    lanes = [(*queue.owners(stream), len(stream.replicates)) for stream in drained(queue)]
+    assert lanes == [(None, 2), ("ada", 2), (None, 32), ("ada", 16), ("ada", 16)]
+    assert queue.work == 0

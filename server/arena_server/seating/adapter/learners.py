@@ -38,7 +38,7 @@ class Learners:
             for index, answer in enumerate(await ask(list(zip(self._lanes, starts, strict=True)))):
                 self._take(index, answer)
         # Stopping at each cut too means that no message's sums run past one.
-        return Move(self._round, self._actions, min(self._cuts) - self._round)
+        return Move(self._round, self._actions.copy(), min(self._cuts) - self._round)
 
     async def _observe(self, values: Floats) -> None:
         now = self._round = self._round + values.shape[1]

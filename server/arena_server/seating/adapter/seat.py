@@ -10,18 +10,21 @@ from arena_clients.connection import Ticket, play_seat
 from arena_proto.errors import Foul
 from arena_proto.messages import Answer, Failure, Hello, Question
 from arena_proto.rules import LEARNER
+from arena_proto.spec import StrategyKind
 from arena_proto.wire.shared import OWN_KINDS
 from arena_server.processes.piped import Piped
-from arena_server.seating.adapter.adversaries import Adversaries
+from arena_server.seating.adapter.adversaries import LONGEST_TURN, Adversaries
 from arena_server.seating.adapter.adversary_lines import AdversaryLines
 from arena_server.seating.adapter.lane import Lane, Pipes, ask
 from arena_server.seating.adapter.learner_lines import LearnerLines
 from arena_server.seating.adapter.learners import Learners
+from arena_server.seating.adapter.python_lane import PythonSpeaker
 from arena_server.seating.clock import Clock
 from arena_server.seating.launch import Launcher
 from arena_server.seating.timer import Timer
 from arena_server.strategies import Strategy
 
+DISCONNECTED = Foul("ended", "disconnected")
 _LEAVING_SECONDS = 2.0
 
 
@@ -57,12 +60,16 @@ async def adapted(
 
 def _lane(strategy: Strategy, piped: Piped, clock: Clock | None, confined: bool) -> Lane:
     pipes, timer = Pipes(piped), Timer(clock, 1, piped.process.usage, confined)
+    if strategy.kind is not StrategyKind.STDIO:
+        return Lane(pipes, PythonSpeaker(pipes, strategy.seat), timer)
     lines = LearnerLines(pipes) if strategy.seat == LEARNER else AdversaryLines(pipes)
     return Lane(pipes, lines, timer, lines.asked)
 
 
 async def _play(strategy: Strategy, lanes: Sequence[Lane], ticket: Ticket) -> Foul:
-    several = Learners(lanes) if strategy.seat == LEARNER else Adversaries(lanes, None)
+    # A program of lines is asked round by round even when it is alone.
+    longest_turn = None if strategy.kind is StrategyKind.STDIO else LONGEST_TURN
+    several = Learners(lanes) if strategy.seat == LEARNER else Adversaries(lanes, longest_turn)
 
     async def answer(question: Question) -> Answer | Failure:
         try:
@@ -83,6 +90,3 @@ async def _play(strategy: Strategy, lanes: Sequence[Lane], ticket: Ticket) -> Fo
     except grpc.aio.AioRpcError:
         pass  # The referee has hung up, and knows why.
     return DISCONNECTED
-
-
-DISCONNECTED = Foul("ended", "disconnected")
