@@ -44,9 +44,10 @@ class AdversaryCodec:
         match question:
             case Turn(rounds, actions):
                 self._rounds = rounds
-                played = shared.encode_actions(actions)
-                turn = pb.Turn(round=rounds.start, rounds=len(rounds), actions=played)
-                return pb.PlayAdversaryResponse(turn=turn)
+                turn = (message := pb.PlayAdversaryResponse()).turn
+                turn.round, turn.rounds = rounds.start, len(rounds)
+                shared.fill_actions(turn.actions, actions)
+                return message
             case Block(rounds):
                 self._rounds = rounds
                 block = pb.Block(round=rounds.start, rounds=len(rounds))
@@ -56,7 +57,8 @@ class AdversaryCodec:
                 start = pb.AdversaryStart(**shared.encode_game(rules), seeds=seeds)
                 return pb.PlayAdversaryResponse(start=start)
             case Begin(best):
-                return pb.PlayAdversaryResponse(begin=pb.Begin(best=shared.encode_actions(best)))
+                shared.fill_actions((message := pb.PlayAdversaryResponse()).begin.best, best)
+                return message
             case Score():
                 return pb.PlayAdversaryResponse(score=shared.encode_score(question, ADVERSARY))
         raise TypeError(f"an adversary is never sent a {type(question).__name__}")
@@ -96,11 +98,17 @@ class AdversaryCodec:
     def _encode_answer(self, answer: Answer | Failure) -> pb.PlayAdversaryRequest:
         match answer:
             case Splits(parts, rows):
-                splits = pb.Splits(parts=_encode_parts(parts), rows=_encode_rows(rows))
-                return pb.PlayAdversaryRequest(splits=splits)
+                splits = (message := pb.PlayAdversaryRequest()).splits
+                _fill_parts(splits.parts, parts)
+                if rows is not None:
+                    _fill_rows(splits.rows, rows)
+                return message
             case Baseline(rows, shares):
-                baseline = pb.Baseline(rows=_encode_rows(rows), shares=_encode_parts(shares))
-                return pb.PlayAdversaryRequest(baseline=baseline)
+                baseline = (message := pb.PlayAdversaryRequest()).baseline
+                _fill_rows(baseline.rows, rows)
+                if shares is not None:
+                    _fill_parts(baseline.shares, shares)
+                return message
             case Plan():
                 return pb.PlayAdversaryRequest(plan=pb.Plan(**asdict(answer)))
             case Failure():
@@ -159,19 +167,13 @@ class AdversaryCodec:
         return Parts(amounts, lags if len(lags) == count else lags.reshape(shape))
 
 
-def _encode_rows(rows: Rows | None) -> pb.Rows | None:
-    if rows is None:
-        return None
+def _fill_rows(message: pb.Rows, rows: Rows) -> None:
     if rows.dtype == np.bool_:
-        return pb.Rows(bits=np.packbits(rows).tobytes())
-    return pb.Rows(values=shared.encode_doubles(rows))
+        message.bits = np.packbits(rows).tobytes()
+    else:
+        message.values = shared.encode_doubles(rows)
 
 
-def _encode_parts(parts: Parts | None) -> pb.Parts | None:
-    if parts is None:
-        return None
-    return pb.Parts(
-        count=parts.amounts.shape[-1],
-        amounts=shared.encode_doubles(parts.amounts),
-        lags=parts.lags.ravel().tolist(),
-    )
+def _fill_parts(message: pb.Parts, parts: Parts) -> None:
+    message.count, message.amounts = parts.amounts.shape[-1], shared.encode_doubles(parts.amounts)
+    message.lags.extend(parts.lags.ravel().tolist())

@@ -29,9 +29,11 @@ class LearnerCodec:
 
     def encode_question(self, question: Question | Score) -> pb.PlayLearnerResponse:
         match question:
-            case Sums(values, your_move):
-                sums = pb.Sums(values=shared.encode_doubles(values), your_move=your_move)
-                return pb.PlayLearnerResponse(sums=sums)
+            case Sums():
+                sums = (message := pb.PlayLearnerResponse()).sums
+                sums.values = shared.encode_doubles(question.values)
+                sums.your_move = question.your_move
+                return message
             case LearnerStart(game, seeds):
                 self._game, self._lanes = game, len(seeds)
                 start = pb.LearnerStart(**shared.encode_game(game), seeds=seeds)
@@ -59,9 +61,11 @@ class LearnerCodec:
 
     def encode_answer(self, answer: Answer | Failure) -> pb.PlayLearnerRequest:
         match answer:
-            case Move(first, actions, hold):
-                move = pb.Move(round=first, actions=shared.encode_actions(actions), hold=hold)
-                return pb.PlayLearnerRequest(move=move)
+            case Move():
+                move = (message := pb.PlayLearnerRequest()).move
+                move.round, move.hold = answer.round, answer.hold
+                shared.fill_actions(move.actions, answer.actions)
+                return message
             case Failure():
                 return pb.PlayLearnerRequest(failure=shared.encode_failure(answer))
         return pb.PlayLearnerRequest(no_move=pb.Pass())

@@ -1,4 +1,8 @@
-"""The messages that travel on both streams."""
+"""The messages that travel on both streams.
+
+Those of every round are filled in place. A message that is passed to another's constructor is
+copied, by being serialised and parsed, and so once more for each level around it.
+"""
 
 import math
 from collections.abc import Sequence
@@ -48,10 +52,8 @@ def decode_doubles(data: bytes, shape: tuple[int, ...], what: str) -> Floats:
     return np.frombuffer(data, "<f8").reshape(shape)
 
 
-def encode_actions(actions: Actions) -> pb.Actions:
-    if actions.ndim == 1:
-        return pb.Actions(arms=actions.tolist())
-    return pb.Actions(points=actions.ravel().tolist())
+def fill_actions(message: pb.Actions, actions: Actions) -> None:
+    (message.arms if actions.ndim == 1 else message.points).extend(actions.ravel().tolist())
 
 
 def decode_actions(message: pb.Actions, space: Space, lanes: int) -> Actions:
