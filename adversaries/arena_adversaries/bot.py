@@ -57,9 +57,9 @@ class AdversaryBot:
 
     def _split(self, turn: m.Turn) -> m.Splits:
         # In process these arrays are the referee's too.
-        turn.actions.flags.writeable = False
+        turn.actions.setflags(write=False)
         rows, ahead = self._source.turn(turn)
-        rows.flags.writeable = False
+        rows.setflags(write=False)
         if self._layout:
             paid = self._layout.values(rows, turn.actions)
         else:

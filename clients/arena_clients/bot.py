@@ -16,13 +16,13 @@ class LearnerBot:
 
     def answer(self, question: Question) -> Answer:
         match question:
-            case Sums(values, your_move):
+            case Sums():
                 # As over gRPC: the layout decides the last bit of a sum along the rounds.
-                values = np.ascontiguousarray(values)
-                values.flags.writeable = False  # In process, the referee's trace shares them.
+                values = np.ascontiguousarray(question.values)
+                values.setflags(write=False)  # In process, the referee's trace shares them.
                 self._player.observe(ALL, values)
                 self._round += values.shape[1]
-                return Move(self._round, *self._player.move()) if your_move else Pass()
+                return Move(self._round, *self._player.move()) if question.your_move else Pass()
             case LearnerStart(game, seeds):
                 self._player: Player = Player(self._learner, game, generators(seeds))
                 return Move(0, *self._player.move())

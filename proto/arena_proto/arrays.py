@@ -25,7 +25,7 @@ def running_totals(total: Floats, values: NDArray[Any]) -> Floats:
     """
     totals = values.astype(np.float64)
     totals[:, 0] += total
-    return np.cumsum(totals, axis=1, out=totals)
+    return np.add.accumulate(totals, axis=1, out=totals)
 
 
 def add_in_order(total: Floats, values: NDArray[Any]) -> Floats:

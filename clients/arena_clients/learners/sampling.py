@@ -40,7 +40,7 @@ class Sampling(LaneLearner):
 
     def act(self, lanes: Lanes) -> Ints:
         weights = self.weights(lanes)
-        cumulative = weights.cumsum(axis=1)
+        cumulative = np.add.accumulate(weights, axis=1)
         arms = self._played[lanes] = arms_at(cumulative, self._draws.next(lanes))
         self._chance[lanes] = weights[self._lanes[: len(arms)], arms] / cumulative[:, -1]
         return arms

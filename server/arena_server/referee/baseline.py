@@ -65,12 +65,16 @@ class KeptBaseline:
         """The rounds from `start` to `cut` or the block's end, with their rows and the next."""
         if start == self._block.stop:
             self._block, self._block_rows, self._block_shares = next(self._reader)
+            shares, lags = self._block_shares.amounts, self._block_shares.lags
+            self._unsplit = shares.shape == lags.shape == (1,) and shares.item() == 1
         stop, first = min(cut, self._block.stop), self._block.start
         return range(start, stop), self._block_rows[:, start - first : stop - first + 1]
 
     def split(self, rounds: range, losses: Floats) -> Parts:
         """The `losses` of the rounds last read, split as scripted, or else undelayed."""
         shares, lags = self._block_shares.amounts, self._block_shares.lags
+        if self._unsplit:
+            return Parts(losses[:, :, None], lags)
         here = slice(rounds.start - self._block.start, rounds.stop - self._block.start)
         return Parts(
             losses[:, :, None] * (shares if shares.ndim == 1 else shares[:, here]),

@@ -58,7 +58,8 @@ def parts(split: Parts, losses: Floats, rounds: range, planned: int, span: int) 
         raise Foul(
             "split", f"sent a part of {amounts[~(amounts >= 0)][0]}; a part is a number, 0 or more"
         )
-    totals = np.einsum("...j->...", amounts)
+    # Two parts are the usual split, and a sum along so short an axis is slow.
+    totals = amounts[..., 0] + amounts[..., 1] if count == 2 else np.einsum("...j->...", amounts)
     if not np.abs(totals - losses).max() <= SPLIT_TOLERANCE:
         at = np.unravel_index(np.abs(totals - losses).argmax(), losses.shape)
         where = f" in round {rounds[at[1]]}" if at else ""

@@ -10,6 +10,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from arena_proto.errors import InputError
 from arena_proto.messages import Hello
@@ -20,8 +21,10 @@ from arena_server.referee.sizes import most_lanes
 from arena_server.scheduling.job import Job, Stream
 from arena_server.seating.drivers import Driver
 from arena_server.seating.notes import show_notes
-from arena_server.store import Store
 from arena_server.strategies import Strategy
+
+if TYPE_CHECKING:  # `arena play` has no store, and starts sooner without its modules.
+    from arena_server.store import Store
 
 MAX_LANES = 256
 # Where each lane is a process, more would save little, and a fault has them all played again.
@@ -45,7 +48,7 @@ class Planner:
         driver: Driver,
         lanes: Iterable[str] = (),
         stored: Callable[[str], Strategy] | None = None,
-        earlier: Store | None = None,
+        earlier: "Store | None" = None,
     ) -> None:
         self.driver, self.lanes = driver, set(lanes)
         self.strategies: dict[str, Strategy] = {}

@@ -1,15 +1,21 @@
 """Where jobs run: in this process, or in a pool of others."""
 
+from __future__ import annotations
+
+import gc
+import importlib
 import os
 import signal
 import threading
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from multiprocessing import Pipe
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from arena_server.processes.room import share_among
-from arena_server.scheduling.job import JobProgress
+
+if TYPE_CHECKING:  # A new worker imports this file first, and the rest in `_begin`.
+    from arena_server.scheduling.job import JobProgress
 
 T = TypeVar("T", covariant=True)
 
@@ -67,7 +73,7 @@ class Pool:
     def close(self) -> None:
         self._end(list(self._workers))
 
-    def _end(self, workers: list["_Worker"]) -> None:
+    def _end(self, workers: list[_Worker]) -> None:
         """Stop `workers` if they still run, and free their pipes and threads."""
         for worker in workers:
             worker.dismiss()
@@ -134,6 +140,11 @@ def _begin(lifeline: Any, reporter: Any, among: int) -> None:
     threading.Thread(target=exit_with_coordinator, daemon=True).start()
     _reporter.append(reporter)
     share_among(among)
+    # Modules are never garbage, yet the collector would go through them again and again.
+    gc.disable()
+    importlib.import_module("arena_server.scheduling.job")
+    gc.freeze()
+    gc.enable()
 
 
 def _run(job: Task[T]) -> T:
