@@ -27,7 +27,7 @@ _CONVEX_LEARNERS = ["fixed(point=[0.1, 0.2])", "uniform", "fkm", "saha_tewari", 
 _ADVERSARIES = [
     *("parity", "multiscale", "multiscale(decoy=True)", "bernoulli", "switching", "feint", "toll"),
     *("grudge", "fatigue", "repeated_game", 'repeated_game(opponent="tit_for_two_tats")'),
-    'repeated_game(opponent="spoiler")',
+    *('repeated_game(opponent="spoiler")', "sleeper", "toll(level=1)"),
 ]
 _CONVEX_ADVERSARIES = ["quadratic", "cone", "movement"]
 _DELAYS = [

@@ -16,6 +16,7 @@ ADVERSARIES = Catalog(
         "table": "table:Table",
         "switching": "switching:Switching",
         "feint": "feint:Feint",
+        "sleeper": "sleeper:Sleeper",
         "toll": "toll:Toll",
         "grudge": "grudge:Grudge",
         "fatigue": "fatigue:Fatigue",
