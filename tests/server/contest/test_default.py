@@ -1,13 +1,26 @@
-"""The contest that a host gets with no file."""
+"""The contest that a host gets with no file, and the templates beside it."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pytest
 
 import arena_server
 from arena_clients import Hold, Learner
-from arena_server.contest.file import DEFAULT_FILE
+from arena_server.contest import opening
+from arena_server.contest.file import DEFAULT_FILE, read_terms
+from arena_server.scaffold.starters.learner import Starter
+from arena_server.seating import drivers
 from arena_server.standings import standings
+
+TEXTBOOK = Path(__file__).parents[3] / "benchmarks" / "textbook.py"
+# What benchmarks/house.py found. Run it again after any change to the default house.
+BEST_TUNINGS = [
+    f'file("{TEXTBOOK}:Ucb", batch=24, discard=4, width=4, power=1)',
+    f'file("{TEXTBOOK}:Thompson", batch=8, discard=4, width=2, prior=0)',
+    f'file("{TEXTBOOK}:ExploreThenCommit", batch=200, discard=17, rounds=1000)',
+]
 
 
 class Probe(Learner):
@@ -26,16 +39,56 @@ class Probe(Learner):
         self.seen.append(observed)
 
 
+@pytest.fixture
+def greeted_here(monkeypatch):
+    """The house says hello in this process, which saves starting each of its bots."""
+    monkeypatch.setattr(drivers.OverGrpc, "greet", drivers.InProcess.greet)
+
+
+def ranking(file, learners, replicates):
+    record = arena_server.tournament(
+        file, learners=learners, seed=1, replicates=replicates, in_process=True, workers=1
+    )
+    places = standings(record)[0].learners
+    assert [place.faults for place in places] == [0] * len(learners)
+    return places
+
+
 def test_no_length_of_probe_comes_near_the_best_house_learner():
     probes = [partial(Probe, 5, 1), *(partial(Probe, n, n - 4) for n in (50, 400, 1200))]
-    record = arena_server.tournament(
-        DEFAULT_FILE,
-        learners=["steady", *probes],
-        seed=1,
-        replicates=24,
-        in_process=True,
-        workers=1,
-    )
-    best, *others = standings(record)[0].learners
+    best, *others = ranking(DEFAULT_FILE, ["steady", *probes], 24)
     assert best.entry.label == "steady"
     assert all(other.score > 1.4 * best.score for other in others)
+
+
+def test_neither_does_the_starter_nor_any_textbook_learner_at_its_best_tuning():
+    best, *others = ranking(DEFAULT_FILE, ["steady", Starter, *BEST_TUNINGS], 64)
+    assert best.entry.label == "steady"
+    assert all(other.score > 1.4 * best.score for other in others)
+
+
+def test_a_store_keeps_the_default_that_it_began_with(tmp_path, monkeypatch, greeted_here):
+    def served(folder):
+        with opening.open_contest(None, tmp_path / folder, "none") as contest:
+            return contest.terms
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr(opening, "DEFAULT_FILE", Path(__file__).with_name("first_default.toml"))
+        began = served("old")
+    assert served("old") == began
+    assert served("new").house != began.house
+
+
+@pytest.mark.parametrize(("name", "pairings"), [("open.toml", "all"), ("course.toml", "house")])
+def test_a_template_loads_with_the_defaults_game_and_adversaries(name, pairings, greeted_here):
+    default, _ = read_terms(DEFAULT_FILE, None)
+    terms, _ = read_terms(DEFAULT_FILE.with_name(name), None)
+    assert terms.pairings == pairings
+    assert (terms.rules, terms.house["adversary"]) == (default.rules, default.house["adversary"])
+
+
+def test_the_starter_is_clearly_behind_the_courses_pass_mark(greeted_here):
+    terms, _ = read_terms(course := DEFAULT_FILE.with_name("course.toml"), None)
+    [mark] = [entry.spec for entry in terms.house["learner"] if entry.label == "pass mark"]
+    first, second = ranking(course, [mark, Starter], terms.final_replicates)
+    assert (first.entry.spec, second.rank) == (mark, 2)
