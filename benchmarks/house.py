@@ -205,6 +205,10 @@ def main() -> None:
     parser.add_argument("file", nargs="?", type=Path, default=DEFAULT_FILE)
     parser.add_argument("--family", nargs="*", choices=families, default=list(families))
     options = parser.parse_args()
+    # The search plays one adversary at a time, and each would fill in a missing rule its own way.
+    game = read_toml(options.file).get("game", {})
+    if missing := {"arms", "horizon", "span", "memory"} - set(game):
+        sys.exit(f"{options.file}: set {', '.join(sorted(missing))} in [game]")
 
     def confirm(learner: Recipe) -> Floats:
         [regrets] = regrets_in(
