@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,17 +13,26 @@ from arena_server.cli.remote import Tls, TlsRoots, reach
 
 
 def new(
-    seat: Annotated[Seat, typer.Argument(metavar="learner|adversary")],
-    name: Annotated[str, typer.Argument(metavar="NAME", help="It is written to NAME.py.")],
+    what: Annotated[
+        Literal["learner", "adversary", "course", "competition"],
+        typer.Argument(metavar="learner|adversary|course|competition"),
+    ],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The file: NAME.py or NAME.toml.")],
 ) -> None:
-    """Write a short, working bot to start from."""
+    """Write a short, working bot to start from, or a contest's file."""
+    from arena_server.contest.templates import write_template
     from arena_server.scaffold import write_starter
 
-    path = write_starter(seat, name)
+    if what == "course" or what == "competition":
+        path = write_template(what, name)
+        print(f"Wrote {path}. Edit it, and then:\n")
+        print(f"  arena serve {shlex.quote(path.as_posix())} --store DIR")
+        return
+    path = write_starter(what, name)
     bot = shlex.quote(path.as_posix())
     print(f"Wrote {path}. Edit it, and then:\n")
     print(f"  arena check {bot}")
-    if seat == LEARNER:
+    if what == LEARNER:
         print(f'  arena play --learner {bot} --adversary "multiscale(gap=0.1)" --replicates 16')
         print(f"  arena attack --learner {bot} --in-process")
     else:

@@ -13,6 +13,7 @@ from arena_server.contest.file import DEFAULT_FILE, read_terms
 from arena_server.scaffold.starters.learner import Starter
 from arena_server.seating import drivers
 from arena_server.standings import standings
+from release.releases import arena
 
 TEXTBOOK = Path(__file__).parents[3] / "benchmarks" / "textbook.py"
 # What benchmarks/house.py found. Run it again after any change to the default house.
@@ -79,11 +80,17 @@ def test_a_store_keeps_the_default_that_it_began_with(tmp_path, monkeypatch, gre
     assert served("new").house != began.house
 
 
-@pytest.mark.parametrize(("name", "pairings"), [("open.toml", "all"), ("course.toml", "house")])
-def test_a_template_loads_with_the_defaults_game_and_adversaries(name, pairings, greeted_here):
+@pytest.mark.parametrize(("name", "pairings"), [("competition", "all"), ("course", "house")])
+def test_a_template_loads_with_the_defaults_game_and_adversaries(
+    name, pairings, greeted_here, tmp_path
+):
+    for status in (0, 2):  # It is never overwritten.
+        arena("new", name, tmp_path / "mine", status=status)
     default, _ = read_terms(DEFAULT_FILE, None)
-    terms, _ = read_terms(DEFAULT_FILE.with_name(name), None)
+    terms, _ = read_terms(tmp_path / "mine.toml", None)
     assert terms.pairings == pairings
+    graded = terms.private and terms.pass_mark and terms.final_hash
+    assert (bool(graded), bool(terms.join_code)) == (name == "course", name == "competition")
     assert (terms.rules, terms.house["adversary"]) == (default.rules, default.house["adversary"])
 
 
