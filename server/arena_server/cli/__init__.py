@@ -1,5 +1,7 @@
 """The `arena` command. Subcommands parse, call and print. They import late, to start quickly."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -68,8 +70,15 @@ def _options(
     """Declare the options that come before a command."""
 
 
+def _collect_once() -> None:
+    """Finalise what a bot has left, and spare the exit its further passes over every module."""
+    gc.collect()
+    gc.freeze()
+
+
 def main() -> None:
     raise_limit()
+    atexit.register(_collect_once)
     # A process has one core's worth of small arrays, where threads only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):

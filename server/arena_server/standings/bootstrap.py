@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.special import ndtri, stdtrit
 
 from arena_proto.arrays import Bools, Floats, Ints
 from arena_server.model.results import Result
@@ -55,6 +53,10 @@ class Sample:
     """
 
     def __init__(self, size: int, cells: Ints, replicates: Ints, values: Floats) -> None:
+        # Late, since many commands and workers use this package only for its text.
+        from scipy.sparse import csr_array
+        from scipy.special import ndtri
+
         self.count = np.bincount(cells, minlength=size)
         self.mean = np.bincount(cells, values, size) / np.where(self.count, self.count, np.nan)
         residuals = values - self.mean[cells]
@@ -140,6 +142,8 @@ def intervals(cells: Sequence[Sequence[Result]]) -> list[Interval | None]:
 
 def student_scale(count: Ints) -> Floats:
     """What turns the root of `count` squared residuals' sum into half of Student's interval."""
+    from scipy.special import stdtrit
+
     distinct, position = np.unique(np.maximum(count, 2), return_inverse=True)
     scale: Floats = stdtrit(distinct - 1, 1 - TAIL) / np.sqrt(distinct * (distinct - 1))
     return scale[position]
