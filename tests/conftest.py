@@ -1,4 +1,7 @@
+import compileall
+import gc
 import os
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +17,38 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+# These start first, so that no core is left to finish one alone.
+LONGEST = (
+    "test_docs.py",
+    "test_theorems.py",
+    "test_cluster.py",
+    "test_browser.py",
+    "test_recovery.py",
+    "test_hostile_field.py",
+    "test_course.py",
+    "test_javascript.py",
+)
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # Or xdist would begin with the files of most tests.
+    gc.set_threshold(50_000)
+    if not hasattr(config, "workerinput"):
+        # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile these anew.
+        for package in ("arena_proto", "arena_clients", "arena_adversaries", "arena_server"):
+            compileall.compile_dir(find_spec(package).submodule_search_locations[0], quiet=2)
+
+
+def pytest_collection_modifyitems(items):
+    rank = {name: index for index, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: rank.get(item.path.name, len(rank)))
+
+
+def pytest_collection_finish():
+    """The modules and the tests live to the end, so no collection of garbage need visit them."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import arena
+from commands import arena_here
 
 pytestmark = pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")
 
@@ -30,14 +30,14 @@ def folder(tmp_path_factory):
 
 @pytest.mark.parametrize(("spec", "seat"), [(LEARNER, "learner"), (ADVERSARY, "adversary")])
 def test_each_javascript_bot_passes_the_check_in_its_own_seat(folder, spec, seat):
-    done = arena("check", spec, "--move-seconds", 120, cwd=folder)
+    done = arena_here("check", spec, "--move-seconds", 120, cwd=folder)
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
     assert done.stdout.endswith(f"The {seat} passed.\n")
 
 
 def test_the_two_javascript_bots_play_each_other_and_the_learner_learns(folder):
     rules = ["--arms", 2, "--horizon", 30_000, "--seed", 1, "--json"]
-    done = arena("play", "--learner", LEARNER, "--adversary", ADVERSARY, *rules, cwd=folder)
+    done = arena_here("play", "--learner", LEARNER, "--adversary", ADVERSARY, *rules, cwd=folder)
     [match] = json.loads(done.stdout)["matches"]
     assert match["fault"] is None
     # Choosing at random would cost half the gap of 0.2 in every round.
@@ -51,6 +51,6 @@ def test_a_program_whose_unsettled_losses_count_its_turns_is_caught(folder):
     )
     (folder / "cheat.js").write_text(cheat, encoding="utf-8")
     rules = ["--arms", 3, "--horizon", 300, "--seat", "adversary", "--move-seconds", 120]
-    done = arena("check", 'program("node", "cheat.js")', *rules, cwd=folder)
+    done = arena_here("check", 'program("node", "cheat.js")', *rules, cwd=folder)
     assert done.returncode == 1
     assert "FAILED  bounded memory" in done.stdout

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import hashlib
 import io
 import shutil
@@ -32,14 +33,19 @@ def code_digest() -> str:
     return digest.hexdigest()
 
 
+@functools.cache
+def _command():
+    [command] = entry_points(group="console_scripts", name="arena")
+    return command.load()
+
+
 def arena(*words: object, status: int = 0) -> str:
     """What the installed command prints. It runs in this process, which saves its start."""
-    [command] = entry_points(group="console_scripts", name="arena")
     printed = io.StringIO()
     with mock.patch.object(sys, "argv", ["arena", *map(str, words)]):
         try:
             with contextlib.redirect_stdout(printed):
-                command.load()()
+                _command()()
         except SystemExit as end:
             assert (end.code or 0) == status, (words, end.code, printed.getvalue())
     return printed.getvalue()

@@ -18,7 +18,7 @@ from arena_server.attack.search import search, stages_for
 from arena_server.attack.space import Coordinates, adversary
 from arena_server.model.results import checkpoints
 from arena_server.standings.text import number
-from commands import arena
+from commands import arena_here
 
 USUAL = Rules(arms=4, horizon=100_000, span=2, memory=1)
 HERE = {"seed": 1, "workers": 1, "in_process": True}
@@ -96,9 +96,9 @@ def test_exp3_is_driven_to_linear_regret_and_minibatch_stays_within_theorem_2():
 
 def test_the_command_that_it_prints_plays_the_matches_that_it_measured():
     rules = ["--horizon", 300, "--budget", 5000, "--replicates", 3, "--workers", 1]
-    said = arena("attack", "--learner", "minibatch(exp3, batch=30)", *rules).stdout
+    said = arena_here("attack", "--learner", "minibatch(exp3, batch=30)", *rules).stdout
     assert f"K^(1/3) T^(2/3)  {number(4 ** (1 / 3) * 300 ** (2 / 3))}" in said
-    again = arena(*shlex.split(said.splitlines()[-1])[1:], "--in-process", "--json")
+    again = arena_here(*shlex.split(said.splitlines()[-1])[1:], "--in-process", "--json")
     regrets = [match["policy_regret"] for match in json.loads(again.stdout)["matches"]]
     assert f"policy regret    {number(np.mean(regrets))}  [" in said
 

@@ -16,7 +16,7 @@ from arena_server.check import check, find_seat
 from arena_server.seating.clock import Clock
 from arena_server.seating.drivers import InProcess, OverGrpc
 from arena_server.strategies import load
-from commands import arena
+from commands import arena_here
 
 SHORT = Settings(arms=3, horizon=400)
 
@@ -30,7 +30,14 @@ def failures(*args, **options):
     return {finding.probe: finding for finding in verdict(*args, **options).failures}
 
 
-class Sound(Learner):
+class Brisk(Learner):
+    """Plays a short game where the horizon is left open, so that its edges are still tried."""
+
+    def needs(self):
+        return Needs(horizon=Range(usual=1000))
+
+
+class Sound(Brisk):
     def act(self):
         return Hold(self.rng.integers(self.game.arms), 1 + self.game.horizon // 100)
 
@@ -77,7 +84,7 @@ class CheatsOnlyLate(PunishesTheFavourite):
         return super().extra(arm, recent) * (len(self.past) > 0.75 * self.game.horizon)
 
 
-@pytest.mark.parametrize("brief", [False, True])
+@pytest.mark.parametrize("brief", [None, 1000])
 @pytest.mark.parametrize("memory", [1, 4])
 @pytest.mark.parametrize(
     "cheat", [OneRoundTooMany, CountsSwitches, PunishesTheFavourite, CheatsOnlyLate]
@@ -88,7 +95,7 @@ def test_an_adversary_that_cheats_only_in_unsettled_rounds_is_caught(cheat, memo
 
 
 @pytest.mark.parametrize("memory", [0, 1, 4, "unbounded"])
-@pytest.mark.parametrize("brief", [False, True])
+@pytest.mark.parametrize("brief", [None, 1000])
 def test_an_adversary_whose_splits_alone_remember_passes(memory, brief):
     found = verdict(Honest, Settings(arms=3, horizon=300, memory=memory), brief=brief)
     assert found.passed, found.text()
@@ -117,7 +124,7 @@ class UnseededAdversary(Honest):
         return random.random() / 2
 
 
-@pytest.mark.parametrize("brief", [False, True])
+@pytest.mark.parametrize("brief", [None, 1000])
 def test_unseeded_losses_are_not_mistaken_for_long_memory(brief):
     assert list(failures(UnseededAdversary, brief=brief)) == ["the same seed"]
 
@@ -136,17 +143,17 @@ class AlwaysCrashes(Sound):
         assert self.rounds < 100
 
 
-class Unseeded(Learner):
+class Unseeded(Brisk):
     def act(self):
         return Hold(random.randrange(self.game.arms), 1 + self.game.horizon // 100)
 
 
-class DividesTheHorizon(Learner):
+class DividesTheHorizon(Brisk):
     def act(self):
         return Hold(0, self.game.horizon // 2)
 
 
-class NeedsThreeArms(Learner):
+class NeedsThreeArms(Brisk):
     def act(self):
         return Hold(2, 1000)
 
@@ -165,7 +172,7 @@ class SharesItsState(Sound):
         return Hold(self.shared.integers(self.game.arms), 1 + self.game.horizon // 100)
 
 
-class KeepsAListOnItsClass(Learner):
+class KeepsAListOnItsClass(Brisk):
     """As in a process of its own, the list is empty when a match's first lane is made."""
 
     seen = []  # noqa: RUF012
@@ -286,7 +293,7 @@ def test_a_slow_start_in_the_second_match_is_not_laid_to_the_seed():
 def test_rules_that_the_user_sets_or_the_bot_states_are_not_varied():
     class Stated(NeedsThreeArms):
         def needs(self):
-            return Needs(arms=Range(least=3))
+            return super().needs() & Needs(arms=Range(least=3))
 
     assert verdict(NeedsThreeArms, Settings(arms=4)).passed
     assert verdict(DividesTheHorizon, Settings(horizon=500)).passed
@@ -373,7 +380,7 @@ def test_a_learner_that_hangs_fails_against_the_clock():
 )
 def test_the_command_exits_1_for_a_failure_and_2_for_bad_input(tmp_path, source, status, words):
     (tmp_path / "bot.py").write_text(source)
-    done = arena("check", "bot.py", cwd=tmp_path)
+    done = arena_here("check", "bot.py", cwd=tmp_path)
     assert done.returncode == status
     assert all(word in done.stdout + done.stderr for word in words)
 

@@ -10,7 +10,7 @@ import pytest
 
 from arena_proto.errors import InputError
 from arena_server import play
-from commands import arena
+from commands import arena_here
 
 PAGE = (Path(__file__).parents[3] / "docs/convex.md").read_text(encoding="utf-8")
 
@@ -26,7 +26,9 @@ def folder(tmp_path):
 def test_the_users_own_bots_play_over_grpc_as_in_process_and_leave_a_trace(folder):
     bots = "--learner", "RandomSearch.py", "--adversary", "Warehouse.py"
     rules = "--body", "box", "--dimension", 3, "--horizon", 100, "--seed", 1, "--replicates", 2
-    done = arena("play", *bots, *rules, "--workers", 1, "--json", "--trace", "t.csv", cwd=folder)
+    done = arena_here(
+        "play", *bots, *rules, "--workers", 1, "--json", "--trace", "t.csv", cwd=folder
+    )
     assert done.returncode == 0, done.stderr
     matches = json.loads(done.stdout)["matches"]
 
@@ -50,24 +52,24 @@ def test_the_manuals_adversaries_are_legal_on_either_body(folder, name, body, di
 
 
 def test_the_manuals_learner_passes_the_check_with_no_rule_given(folder):
-    done = arena("check", "RandomSearch.py", "--brief", cwd=folder)
+    done = arena_here("check", "RandomSearch.py", "--brief", cwd=folder)
     assert done.returncode == 0, done.stdout
 
 
 def test_a_convex_tournament_is_played_exported_and_reported(tmp_path):
     [text] = re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)
     (tmp_path / "convex.toml").write_text(text.replace("horizon = 1000", "horizon = 30"))
-    played = arena(
+    played = arena_here(
         "tournament", "convex.toml", "--store", "s", "--in-process", "--workers", 1, cwd=tmp_path
     )
     assert played.returncode == 0, played.stderr
 
-    rows = list(csv.DictReader(io.StringIO(arena("export", "s", cwd=tmp_path).stdout)))
+    rows = list(csv.DictReader(io.StringIO(arena_here("export", "s", cwd=tmp_path).stdout)))
     assert len(rows) == 3 * 2 * 2 * 4
     assert all(len(json.loads(row["best_action"])) == int(row["dimension"]) for row in rows)
     assert {(row["body"], row["fault"]) for row in rows} == {("box", "")}
 
-    assert arena("report", "s", cwd=tmp_path).returncode == 0
+    assert arena_here("report", "s", cwd=tmp_path).returncode == 0
     [page] = tmp_path.rglob("*.html")
     assert "minibatch(kernel)" in page.read_text(encoding="utf-8")
 

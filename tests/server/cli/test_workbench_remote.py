@@ -3,7 +3,7 @@
 import pytest
 
 from arena_server import InputError
-from commands import arena
+from commands import arena_here
 from serving import CONTEST, learner, serving
 
 pytest.importorskip("gymnasium")
@@ -21,7 +21,7 @@ def server(tmp_path_factory):
 def test_check_takes_the_rules_of_a_server(server, tmp_path):
     # Arm 3 is in the usual game, but not in this server's.
     (tmp_path / "bot.py").write_text(learner("3"))
-    done = arena("check", "bot.py", "--server", server.address, "--brief", cwd=tmp_path)
+    done = arena_here("check", "bot.py", "--server", server.address, "--brief", cwd=tmp_path)
     assert done.returncode == 1
     assert "arms 3, horizon 200" in done.stdout
     assert "played arm 3" in done.stdout

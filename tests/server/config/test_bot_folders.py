@@ -17,7 +17,7 @@ from arena_server.seating.drivers import OverGrpc
 from arena_server.store import Store
 from arena_server.strategies import from_files, load
 from arena_server.tournaments.replay import replay
-from commands import arena
+from commands import arena_here
 from guards import EXP3, SETUP, bernoulli
 
 needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
@@ -201,7 +201,7 @@ def run(tmp_path_factory):
     write(folder / "in", {**bots, "bo.py": CRASHER, "cy.py": "# I ran out of time."})
     write(folder, {"t.toml": file})
     words = "tournament", "t.toml", "--store", "store", "--sandbox", "bubblewrap"
-    return folder, arena(*words, cwd=folder)
+    return folder, arena_here(*words, cwd=folder)
 
 
 @needs_bubblewrap

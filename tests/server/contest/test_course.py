@@ -11,7 +11,7 @@ from arena_clients import entering
 from arena_proto.bandit_arena.v1 import contest_pb2 as pb
 from arena_proto.errors import InputError
 from arena_server.store import Store
-from commands import arena
+from commands import arena, arena_here
 from serving import CONTEST, SEED, learner, rows, serving
 
 pytestmark = pytest.mark.timeout(900)
@@ -39,15 +39,15 @@ def course(tmp_path_factory):
         seen.token = ada.token
         env = os.environ | {"ARENA_SERVER": server.address, "ARENA_TOKEN": ada.token}
         seen.good = arena("submit", "good.py", cwd=folder, env=env)
-        seen.broken = arena("submit", "broken.py", cwd=folder, env=env)
+        seen.broken = arena_here("submit", "broken.py", cwd=folder, env=env)
         (folder / "seatless.py").write_text("\nimport no_such_package")
-        seen.unloaded = arena("submit", "seatless.py", cwd=folder, env=env)
+        seen.unloaded = arena_here("submit", "seatless.py", cwd=folder, env=env)
         seen.ladder = server.settled(entries=3)
-        seen.status = arena("status", env=env)
+        seen.status = arena_here("status", env=env)
         seen.too_large = refusal(entering.submit, ada, "a.py", bytes(2**21))
         bob = server.remote("bob")
         seen.prying = refusal(entering.submission, bob, "learner", 1)
-        seen.early = arena("export", server.store, "--standings")
+        seen.early = arena_here("export", server.store, "--standings")
         seen.closing = arena("close", "--store", server.store, "--yes")
         seen.late = refusal(entering.submit, bob, "a.py", learner().encode())
         seen.log = server.log
@@ -103,13 +103,13 @@ def test_the_final_has_fresh_seeds_from_which_an_entrant_can_check_their_score(c
 
 def test_the_grade_sheet_is_the_finals_and_the_code_can_be_saved(course):
     store, code = course.server.store, course.folder / "code"
-    grades = arena("export", store, "--standings")
+    grades = arena_here("export", store, "--standings")
     assert ["not the final" in each.stderr for each in (course.early, grades)] == [True, False]
     sheet = {row["entrant"]: row for row in rows(grades.stdout)}
     [place] = [each for each in course.final.standings if each.entrant == NAME]
     row = sheet[f"'{NAME}"]
     assert (row["version"], float(row["score"]), row["faults"]) == ("1", place.score, "0")
-    saved = rows(arena("export", store, "--submissions", code).stdout)
+    saved = rows(arena_here("export", store, "--submissions", code).stdout)
     assert [each["trial"] for each in saved] == ["passed", "failed"]
     assert [each["main"] for each in saved] == ["good.py", "broken.py"]
     assert sorted(path.name for path in code.rglob("*.py")) == ["broken.py", "good.py", "tuning.py"]

@@ -9,7 +9,7 @@ from arena_clients import entering
 from arena_proto.bandit_arena.v1 import contest_pb2 as pb
 from arena_proto.errors import InputError
 from arena_server.store import Store
-from commands import arena
+from commands import arena_here
 from serving import CONTEST, SEED, adversary, learner, serving
 
 pytestmark = pytest.mark.timeout(900)
@@ -136,5 +136,5 @@ def test_an_adversary_that_crashes_is_at_fault_and_its_learner_plays_on(contest)
 
 def test_a_replay_keeps_a_submitted_bot_in_its_sandbox(contest):
     server, _, played = contest
-    done = arena("replay", server.store, played["snoop", "coins"].pairing.match_id(0))
+    done = arena_here("replay", server.store, played["snoop", "coins"].pairing.match_id(0))
     assert ("saw []" in done.stdout, done.returncode) == (True, 0)

@@ -99,7 +99,11 @@ def corollary_1(run, wrapped, plain, gap="0.1", horizon=LONG):
         gaps=run("gaps", learners=probe("minibatch(exp3)", wrapped), horizon=horizon, **cheap),
         arms=run("arms", horizon=100, **cheap),
         mask_exp3=run(
-            "mask_exp3", learners=probe("exp3", plain), adversaries=masked, horizon=SHORT
+            "mask_exp3",
+            learners=probe("exp3", plain),
+            adversaries=masked,
+            horizon=SHORT,
+            replicates=3,
         ),
     )
 

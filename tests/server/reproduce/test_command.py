@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 from arena_proto.errors import InputError
 from arena_server.cli import app
 from arena_server.reproduce.runs import play_file, tournament_files
-from commands import arena
+from commands import arena_here
 
 
 def copy(folder, name, *changes):
@@ -24,7 +24,7 @@ def test_a_claim_is_printed_and_drawn_and_sets_the_exit_status(
     tmp_path, adversary, status, judgement
 ):
     copy(tmp_path, "parity", ("4_000", "40"), ("256", "32"), ('["parity"]', f'["{adversary}"]'))
-    done = arena("reproduce", 1, "--files", ".", "--workers", 1, cwd=tmp_path)
+    done = arena_here("reproduce", 1, "--files", ".", "--workers", 1, cwd=tmp_path)
     assert done.returncode == status, done.stderr
     words = " ".join(done.stdout.split())
     assert f"{judgement} Policy regret predicted exactly 0 in every match measured 0 in" in words

@@ -8,7 +8,7 @@ from arena_server import play
 from arena_server.check import check, find_seat
 from arena_server.scaffold import write_starter
 from arena_server.seating.drivers import InProcess
-from commands import arena
+from commands import arena_here
 
 
 @pytest.mark.parametrize("seat", ["learner", "adversary"])
@@ -29,9 +29,9 @@ def test_the_new_learner_learns(tmp_path):
 
 
 def test_the_command_that_it_says_to_play_next_runs(tmp_path):
-    said = arena("new", "learner", "my bots/mine.py", cwd=tmp_path).stdout
+    said = arena_here("new", "learner", "my bots/mine.py", cwd=tmp_path).stdout
     [command] = [line for line in said.splitlines() if "arena play" in line]
-    done = arena(*shlex.split(command)[1:], "--horizon", 50, "--in-process", cwd=tmp_path)
+    done = arena_here(*shlex.split(command)[1:], "--horizon", 50, "--in-process", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
 
 

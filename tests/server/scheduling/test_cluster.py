@@ -23,6 +23,7 @@ from commands import ARENA, wait_until
 from guards import EXP3
 
 distributed = pytest.importorskip("distributed")
+config = pytest.importorskip("dask.config")
 
 # In the middle of a match it leaves its process id in a file, and waits while the gate is shut.
 WAITER = """
@@ -42,16 +43,23 @@ class Waiter(Exp3):
 """
 
 
+# Dask would sample its own stacks and time its own loop, many times a second.
+UNWATCHED = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
+
+
 @contextmanager
 def dask(workers, **options):
-    with distributed.LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        **options,
-    ) as cluster:
+    with (
+        config.set(UNWATCHED),
+        distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            **options,
+        ) as cluster,
+    ):
         yield cluster
 
 
@@ -223,7 +231,7 @@ def test_a_worker_of_another_version_is_refused_whenever_it_joins(tmp_path):
 def test_a_scheduler_that_is_lost_is_the_hosts_failure(gated, monkeypatch):
     monkeypatch.setattr("arena_server.scheduling.cluster._CONNECT_SECONDS", 4)
     folder, _ = gated
-    impatient = pytest.importorskip("dask.config").set({"distributed.comm.timeouts.connect": "4s"})
+    impatient = config.set({"distributed.comm.timeouts.connect": "4s"})
     with impatient, ThreadPoolExecutor(1) as thread:
         with dask(1) as cluster:
             address = cluster.scheduler_address

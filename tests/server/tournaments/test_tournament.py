@@ -16,7 +16,7 @@ import pytest
 
 import arena_server
 from arena_server.store import Store
-from commands import ARENA, arena, wait_until
+from commands import ARENA, arena, arena_here, wait_until
 
 DATA = Path(__file__).parents[4] / "shared" / "data"
 BOT = """
@@ -86,7 +86,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_figures(folder,
 
     (folder / "stall-c").unlink()
     started(folder)
-    assert subprocess.run(command).returncode == 0
+    assert arena_here(*command[len(ARENA) :]).returncode == 0
     assert started(folder) == {"c"}
     resumed = Store(store).record()
     seed = resumed.played[0].pairing.key
@@ -180,11 +180,11 @@ def test_faults_stand_until_they_are_retried(folder):
     )
     (folder / "stall-b").touch()
     words = "tournament", write_file(folder, "a", "b"), "--store", folder / "store", "--in-process"
-    assert arena(*words).returncode == 1
+    assert arena_here(*words).returncode == 1
     (folder / "stall-b").unlink()
     started(folder)
-    assert (arena(*words).returncode, started(folder)) == (1, set())
-    assert (arena(*words, "--retry-faults").returncode, started(folder)) == (0, {"b"})
+    assert (arena_here(*words).returncode, started(folder)) == (1, set())
+    assert (arena_here(*words, "--retry-faults").returncode, started(folder)) == (0, {"b"})
 
 
 def test_a_stored_match_replays_from_the_stores_own_copy_of_its_bot(folder):
@@ -192,13 +192,13 @@ def test_a_stored_match_replays_from_the_stores_own_copy_of_its_bot(folder):
     record = arena_server.tournament(write_file(folder, "a"), store, in_process=True)
     (folder / "mine.py").unlink()
     match = record.played[0].pairing.match_id(2)
-    done = arena("replay", store, match, "--trace", folder / "trace.csv")
+    done = arena_here("replay", store, match, "--trace", folder / "trace.csv")
     assert (done.returncode, "identical" in done.stdout) == (0, True)
     assert len((folder / "trace.csv").read_text().splitlines()) == 51
 
     with closing(sqlite3.connect(store / "arena.sqlite")) as db, db:
         db.execute("UPDATE matches SET policy_regret = policy_regret + 1")
-    assert arena("replay", store, match).returncode == 1
+    assert arena_here("replay", store, match).returncode == 1
 
 
 def test_a_store_from_a_later_release_is_refused_and_left_alone(folder):
@@ -220,8 +220,8 @@ def test_real_markets_play_with_delayed_feedback_through_real_processes(tmp_path
     (tmp_path / "t.toml").write_text(
         f"replicates = 4\nlearners = ['fixed(arm=0)', 'minibatch(exp3)']\nadversaries = ['{table}']"
     )
-    assert arena("tournament", tmp_path / "t.toml", "--store", tmp_path).returncode == 0
-    rows = list(csv.DictReader(arena("export", tmp_path).stdout.splitlines()))
+    assert arena_here("tournament", tmp_path / "t.toml", "--store", tmp_path).returncode == 0
+    rows = list(csv.DictReader(arena_here("export", tmp_path).stdout.splitlines()))
     assert [(row["span"], row["fault"]) for row in rows] == [("5", "")] * 8
 
     values = [list(map(float, row)) for row in list(csv.reader((DATA / f"{name}.csv").open()))[1:]]
