@@ -38,10 +38,10 @@ def arena_here(*words, cwd=".", env=()):
     return subprocess.CompletedProcess(command, status, out.getvalue(), err.getvalue())
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, pause=0.05):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value

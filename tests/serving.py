@@ -98,7 +98,7 @@ class Server:
             done = not board.matches_left and not any(s.provisional for s in board.standings)
             return board if done and len(board.standings) == entries else None
 
-        return wait_until(complete, 600)
+        return wait_until(complete, 600, pause=0.2)
 
 
 @contextmanager

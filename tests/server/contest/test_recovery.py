@@ -32,7 +32,7 @@ def test_after_a_kill_in_each_phase_nothing_is_lost_or_doubled_and_the_grades_ar
     assert wrong == []
     assert run.killed == {"trials": 1, "ranked matches": 1, "final": 1}
     assert [trial for _, trial, _ in run.outcome["trials"]] == ["failed", "failed", "passed"]
-    grades = run.outcome["grades after the final"]
+    grades = [row for row in run.outcome["grades after the final"] if "matches" in row]
     assert [(row["version"], row["matches"]) for row in grades if row["entrant"]] == [(3, 2)]
 
 

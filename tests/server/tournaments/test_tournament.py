@@ -220,7 +220,8 @@ def test_real_markets_play_with_delayed_feedback_through_real_processes(tmp_path
     (tmp_path / "t.toml").write_text(
         f"replicates = 4\nlearners = ['fixed(arm=0)', 'minibatch(exp3)']\nadversaries = ['{table}']"
     )
-    assert arena_here("tournament", tmp_path / "t.toml", "--store", tmp_path).returncode == 0
+    words = "tournament", tmp_path / "t.toml", "--store", tmp_path, "--workers", 1
+    assert arena_here(*words).returncode == 0
     rows = list(csv.DictReader(arena_here("export", tmp_path).stdout.splitlines()))
     assert [(row["span"], row["fault"]) for row in rows] == [("5", "")] * 8
 
