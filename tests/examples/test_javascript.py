@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from arena_proto.needs import DEFAULTS
 from commands import arena_here
 
 pytestmark = pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")
@@ -30,9 +29,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("spec", "seat"), [(LEARNER, "learner"), (ADVERSARY, "adversary")])
-def test_each_javascript_bot_passes_the_check_in_its_own_seat(folder, spec, seat, monkeypatch):
-    # With --horizon the check would leave out its shortest and odd horizons.
-    monkeypatch.setitem(DEFAULTS, "horizon", 500)
+def test_each_javascript_bot_passes_the_check_in_its_own_seat(folder, spec, seat):
     done = arena_here("check", spec, "--move-seconds", 120, cwd=folder)
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
     assert done.stdout.endswith(f"The {seat} passed.\n")
