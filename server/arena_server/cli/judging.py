@@ -30,6 +30,7 @@ def extend(
     """Give one entrant longer to submit. The final waits for it."""
     from arena_server.config.contest import as_moment
     from arena_server.contest import rulings
+    from arena_server.contest.terms import Terms
     from arena_server.store import Store
 
     if undo == (until is not None):
@@ -38,8 +39,10 @@ def extend(
         end = None if until is None else as_moment(until.strip())
     except ValueError as error:
         raise InputError(f"--until {error}") from None
-    name = rulings.extend(Store(store), entrant, end, reason)
+    name, terms = rulings.extend(kept := Store(store), entrant, end, reason), Terms.kept_in(kept)
     tell(f"{name} may submit until {end.isoformat()}." if end else f"{name} has no extension now.")
+    if end and terms and terms.deadline and end <= terms.deadline:
+        tell(f"That is no later than the deadline, {terms.deadline.isoformat()}. Is it mistyped?")
 
 
 def close(

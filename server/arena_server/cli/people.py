@@ -1,6 +1,7 @@
 """The host's commands about who may enter: `arena invite`, `entrants` and `revoke`."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -35,6 +36,9 @@ def invite(
         Path | None,
         typer.Option("--from", metavar="DIR", help="Take over that contest's people and tokens."),
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="With --roster, also replace everyone else's token.")
+    ] = False,
     reason: options.Reason = "",
 ) -> None:
     """Print a token for an entrant, or for each new person on a roster."""
@@ -45,13 +49,18 @@ def invite(
 
     if sum(each is not None for each in (name, roster, id, earlier)) != 1:
         raise InputError("give one of NAME, --roster, --id and --from")
+    if replace and roster is None:
+        raise InputError("--replace goes with --roster")
     if roster is not None:
         listed = read_roster(roster)
         tell(listed.note)
-        added, notes = enrolment.enrol(_made(store), listed.rows, str(roster))
+        added, notes = enrolment.enrol(_made(store), listed.rows, str(roster), replace)
         _print_tokens(added)
-        known = len(listed.rows) - len(added)
-        tell(f"Enrolled {counted(len(added), 'person', 'people')}; {known:,} had been before.")
+        sizes = Counter(each.person.entrant for each in added)
+        people, entrants = counted(len(added), "person", "people"), counted(len(sizes), "entrant")
+        tell(f"Of {len(listed.rows):,} on the roster, {people} got a token, for {entrants}.")
+        for team, size in sizes.most_common(1):
+            tell(f'The largest team among them is "{team}", with {size:,}.' * (size > 1))
         tell(*notes, *["`arena entrants` renames and moves people."] * bool(notes))
     elif earlier is not None:
         source = Store(earlier, read_only=True)
@@ -75,6 +84,9 @@ def entrants(
         str | None,
         typer.Option(metavar="ENTRANT", help="Remove one person by id, or a whole entrant."),
     ] = None,
+    withdraw: Annotated[
+        bool, typer.Option("--withdraw", help="With --move, give up entries that are left behind.")
+    ] = False,
     reason: options.Reason = "",
 ) -> None:
     """List a contest's people as CSV, or rename, move or remove one."""
@@ -87,10 +99,12 @@ def entrants(
     if rename:
         tell(f"{rulings.rename(Store(store), *rename, reason)} is now called {rename[1]}.")
     elif move:
-        tell(f"{move[0]} is now in the team {rulings.move(Store(store), *move, reason)}.")
+        team = rulings.move(Store(store), *move, withdraw, reason)
+        tell(f"{move[0]} is now in the team {team}, and shares its entries and its grade.")
     elif remove is not None:
-        removed = rulings.remove(Store(store), remove, reason)
+        removed, withdrawn = rulings.remove(Store(store), remove, reason)
         tell(f"Removed {', '.join(removed.ids)}, of {removed.entrant}.")
+        tell("Its entries have left the standings." * withdrawn)
     else:
         print_rows(exports.PEOPLE, exports.people_rows(Store(store, read_only=True)))
 

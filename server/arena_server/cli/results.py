@@ -102,7 +102,7 @@ def _export_contest(store: "Store", by_person: bool, pass_mark: str | None) -> N
     if phase_of(store) != "closed":
         tell("These are not the final standings: see `arena close`.")
     [table] = standings(store.record(curves=False))
-    tell(text.too_few_replicates(table))
+    tell(text.too_few_replicates(table), text.house_at_fault(table))
     if by_person:
         print_rows(grades.columns(pass_mark), grades.grade_rows(store, table, pass_mark))
     else:

@@ -156,6 +156,8 @@ class Ladder:
             if (read_phase(db), decisions.changes(db)) != (phase, changes):
                 return phase  # The host has just decided something, which the next step will see.
             write_settings(db, {"phase": following})
+            if following == "closing":
+                decisions.record(db, "close", "the deadline")
             update_pairings(db, self._terms)
         log.info("phase begun", phase=following)
         return following

@@ -11,10 +11,13 @@ from arena_server.contest.contest import Contest
 from arena_server.contest.file import DEFAULT_FILE, read_terms
 from arena_server.contest.pairings import update_pairings
 from arena_server.contest.phases import note_stall, phase_of
-from arena_server.contest.terms import Terms
+from arena_server.contest.terms import SEATS, Terms
 from arena_server.model.refusals import check_counts
+from arena_server.referee.setup import new_key
 from arena_server.sandbox import Sandbox, describe_sandbox, open_sandbox
+from arena_server.scheduling.planner import Planner, pair
 from arena_server.scheduling.scheduler import cores
+from arena_server.seating.drivers import HOUSE_PATIENCE, OverGrpc
 from arena_server.store import Store
 from arena_server.store.store import keep_strategy, write_settings
 from arena_server.strategies import Strategy
@@ -67,10 +70,28 @@ def _terms(file: Path | None, store: Store) -> tuple[Terms, list[Strategy]]:
     if earlier is None and store.setting("key"):
         raise InputError(f"{store.folder} holds a tournament; give the contest a new store")
     if earlier is None or (file and phase_of(store) == "open"):
-        return read_terms(file or DEFAULT_FILE, earlier, store)
+        terms, strategies = read_terms(file or DEFAULT_FILE, earlier, store)
+        if earlier is None:
+            _try_hidden(terms, strategies)
+        return terms, strategies
     if file:
         log.warning("file not read", why="submissions have closed, so the terms are fixed")
     return earlier, []
+
+
+def _try_hidden(terms: Terms, strategies: list[Strategy]) -> None:
+    """Play each hidden entry once, on a key of its own. In the final it is too late to mend one."""
+    driver = OverGrpc(clock=terms.limits.clock.times(HOUSE_PATIENCE))
+    planner = Planner(driver, stored={each.id: each for each in strategies}.__getitem__)
+    for seat in SEATS:
+        sides = [terms.hidden[s] if s == seat else terms.house[s][:1] for s in SEATS]
+        matches = pair(sides[0], sides[1], lambda *_: terms.rules, new_key(), replicates=1)
+        for stream in planner.streams(matches):
+            for fault in planner.job(stream).run()[0].faults:
+                raise InputError(
+                    f"the hidden entries must be able to play, but in {stream.name} the "
+                    f"{fault.seat} was at fault in round {fault.round:,}: {fault.reason}"
+                )
 
 
 def _tested(wanted: Sandbox, hidden: list[Path]) -> tuple[Sandbox | None, str | None]:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 
+from arena_proto.errors import InputError
 from arena_server.contest import rulings, submissions
 from arena_server.contest.pairings import own_seats, pairings
 from arena_server.contest.phases import phase_of
 from arena_server.contest.terms import Terms, terms_of
 from arena_server.model.pairings import Pairing
 from arena_server.people import decisions
-from arena_server.people.entrants import find
+from arena_server.people.entrants import find, read_entrants
 from arena_server.sandbox import Sandbox, open_sandbox
 from arena_server.scheduling.planner import Planner
 from arena_server.scheduling.scheduler import Progress, play_jobs
@@ -27,6 +28,8 @@ def rejudge(
     terms = terms_of(store)
     with store.database.reading() as db:
         entrant = find(db, who).entrant
+        if read_entrants(db)[entrant].disqualified:
+            raise InputError(f'"{entrant}" is disqualified; undo that first')
     ranked = pairings(terms, submissions.standing(store), phase_of(store))
     own = [pairing for pairing in ranked if own_seats(pairing, entrant)]
     before = _faulted(store, own, entrant)

@@ -68,22 +68,30 @@ def rename(store: Store, who: str, name: str, reason: str = "") -> str:
     return named.entrant
 
 
-def remove(store: Store, who: str, reason: str = "") -> Named:
-    """Take one person, or all of an entrant's, out of the contest and its grades."""
+def remove(store: Store, who: str, reason: str = "") -> tuple[Named, bool]:
+    """Remove one person, or all of an entrant's. Also says whether entries were withdrawn."""
     with _ruling(store, who) as (db, named):
         db.executemany("DELETE FROM people WHERE id = ?", zip(named.ids))
         decisions.record(db, "remove", reason, named.entrant, named.ids)
-        _retire_if_empty(db, named.entrant)
-    return named
+        return named, _retire_if_empty(db, named.entrant, reason)
 
 
-def move(store: Store, who: str, team: str, reason: str = "") -> str:
-    """Put one person, or all of an entrant's, in `team`, with their tokens. Returns its name."""
+def move(store: Store, who: str, team: str, withdraw: bool = False, reason: str = "") -> str:
+    """Put one person, or all of an entrant's, in `team`, with their tokens. Returns its name.
+
+    It takes `withdraw` to leave no one behind entries that are in the standings.
+    """
     with _ruling(store, who) as (db, named):
+        if read_entrants(db)[named.entrant].disqualified:
+            raise InputError(f'"{named.entrant}" is disqualified; undo that first')
         team = team_called(db, team)
         db.executemany("UPDATE people SET entrant = ? WHERE id = ?", [(team, i) for i in named.ids])
         decisions.record(db, "move", reason, named.entrant, named.ids, f"to {team}")
-        _retire_if_empty(db, named.entrant)
+        if _retire_if_empty(db, named.entrant, reason) and not withdraw:
+            raise InputError(
+                f'that would take the entries of "{named.entrant}" out of the standings for good; '
+                "add --withdraw if that is meant"
+            )
     return team
 
 
@@ -117,18 +125,23 @@ def _rename(db: sqlite3.Connection, old: str, new: str) -> None:
         db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", [new, old])
 
 
-def _retire_if_empty(db: sqlite3.Connection, entrant: str) -> None:
-    """An entrant with no people leaves the standings and frees its name. Its code is kept."""
+def _retire_if_empty(db: sqlite3.Connection, entrant: str, reason: str) -> bool:
+    """An entrant with no people frees its name, and keeps only its code.
+
+    Says whether that took entries out of the standings.
+    """
     if db.execute("SELECT 1 FROM people WHERE entrant = ?", [entrant]).fetchone():
-        return
+        return False
     if not db.execute("SELECT 1 FROM submissions WHERE entrant = ?", [entrant]).fetchone():
         db.execute("DELETE FROM entrants WHERE name = ?", [entrant])
-        return
-    if any(each.entrant == entrant for each in submissions.read_standing(db)):
+        return False
+    if ranked := any(each.entrant == entrant for each in submissions.read_standing(db)):
         _check_not_closed(db)
+        record(db, "withdraw", reason, entrant)
     submissions.withdraw(db, entrant)
     db.execute("UPDATE entrants SET until = NULL, team = 0 WHERE name = ?", [entrant])
     taken, retired = {name.casefold() for name in read_entrants(db)}, entrant
     while retired.casefold() in taken:
         retired += " (removed)"
     _rename(db, entrant, retired)
+    return ranked

@@ -39,9 +39,9 @@ class Terms(BaseModel):
 
     `hidden` holds the house entries that join the final. `lanes` are the house's strategies that
     can play several lanes on a stream. `trial_rounds` is None for the whole horizon. `pass_mark`
-    is the label of a house learner. `same_opponents` is false only for a contest that version
-    0.1.0 closed: there an entrant's two entries did not meet, and the house was scored on all
-    its matches.
+    is the label of a house learner. `same_opponents` is false only for a contest whose final
+    began under version 0.1.0: there an entrant's two entries did not meet, and the house was
+    scored on all its matches.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")

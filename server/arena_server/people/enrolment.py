@@ -1,7 +1,9 @@
 """The ways into a contest: by name, from a roster, with its code, or from an earlier contest."""
 
+import re
 import secrets
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,6 +25,8 @@ from arena_server.people.roster import RosterRow
 from arena_server.store import Store
 
 _LINES_SHOWN = 10
+# What people and spreadsheets write for "no team". It would make strangers one entrant.
+_NO_TEAM = re.compile(r"[-–—?.0]+|#?n/?a|nan|null|none|no (team|group)|not in a group|tb[ad]|solo")
 
 
 @dataclass(frozen=True)
@@ -82,13 +86,22 @@ def replace_token(store: Store, id: str, reason: str = "") -> Invitation:
 
 
 def enrol(
-    store: Store, rows: Sequence[RosterRow], source: str
+    store: Store, rows: Sequence[RosterRow], source: str, replace: bool = False
 ) -> tuple[list[Invitation], list[str]]:
-    """Add those of a roster who are new, or no one. Also returns notes on rows that were left."""
+    """Add those of a roster who are new, or no one. Also returns notes on rows that were left.
+
+    With `replace`, the others on it get new tokens too.
+    """
     with store.database.writing() as db:
         known, names = {person.id: person for person in read_people(db)}, _Names(db)
         alike = {(_loosely(each.id), each.name): each.id for each in known.values()}
         new = [row for row in rows if row.id not in known]
+        # A newcomer joins the team that their teammates are in, whatever it is called by now.
+        teams = {name for name, entrant in read_entrants(db).items() if entrant.team}
+        now_called: dict[str, set[str]] = defaultdict(set)
+        for row in rows:
+            if row.team and row.id in known and known[row.id].entrant in teams:
+                now_called[row.team.casefold()].add(known[row.id].entrant)
         entrant_of, problems = {}, {}
         # Names that were given come first, so that none is taken by a made-up one.
         for row in sorted(new, key=lambda row: not (row.team or row.alias)):
@@ -98,7 +111,12 @@ def enrol(
                         f'{row.name} is enrolled as "{id}", not "{row.id}"; '
                         "did a spreadsheet change the id?"
                     )
-                entrant_of[row.id] = names.take(row.team or row.alias, team=bool(row.team))
+                if _NO_TEAM.fullmatch(row.team.casefold()):
+                    raise InputError(f'"{row.team}" would be a team; for none, empty the cell')
+                team, *others = now_called.get(row.team.casefold(), [row.team])
+                entrant_of[row.id] = names.take(
+                    (row.team if others else team) or row.alias, team=bool(row.team)
+                )
             except InputError as error:
                 problems[row.line] = f"{source} line {row.line}: {error}"
         if problems:
@@ -106,6 +124,8 @@ def enrol(
             more = len(problems) - len(lines)
             raise InputError("; ".join([*lines, *[f"and {more:,} more"] * bool(more)]))
         added = [_add(db, row.id, row.name, row.email, entrant_of[row.id]) for row in new]
+        if replace:
+            added += [_replace_token(db, known[row.id], "") for row in rows if row.id in known]
     notes = [
         f"{source} line {row.line}: {row.id} stays {was.name}, of {was.entrant}"
         for row in rows

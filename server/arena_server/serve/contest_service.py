@@ -12,9 +12,9 @@ from arena_proto.rules import Seat
 from arena_server.contest.contest import Contest
 from arena_server.contest.submissions import Submission, stamp
 from arena_server.contest.uploads import check_size
-from arena_server.model.refusals import OverLimit, Quota
+from arena_server.model.refusals import OverLimit, Quota, Unauthorised
 from arena_server.seating.service import Context
-from arena_server.serve.admission import Admission, as_seat
+from arena_server.serve.admission import Admission, as_seat, token
 from arena_server.standings import Standing
 
 UPLOADS_AT_ONCE = 2
@@ -63,6 +63,11 @@ class ContestService(ContestServiceServicer):
     async def GetLeaderboard(self, request: Any, context: Context) -> pb.GetLeaderboardResponse:
         async with self._admission.call(context):
             if self._contest.about.private:
+                if not token(context):
+                    raise Unauthorised(
+                        "the standings need your token. If you gave it, your `arena` is too old to "
+                        "send it: install the one on the contest's Rules page"
+                    )
                 await self._admission.entrant(context)
             return self._leaderboard()
 

@@ -107,6 +107,17 @@ def too_few_replicates(table: Standings) -> str | None:
     )
 
 
+def house_at_fault(table: Standings) -> str | None:
+    """A warning for the host, whose own bots' faults change the entrants' scores."""
+    places = table.learners + table.adversaries
+    if labels := [f'"{p.entry.label}"' for p in places if p.faults and p.entry.entrant is None]:
+        return (
+            f"The house's {', '.join(labels)} had faults, which bear on the scores: a void "
+            "adversary counts for nothing, and a learner at fault pays 1 for each round left."
+        )
+    return None
+
+
 def has_entrants(table: Standings) -> bool:
     """Whether the worst case over the house can differ from the worst case."""
     return any(place.entry.entrant is not None for place in table.learners + table.adversaries)

@@ -87,6 +87,7 @@ CREATE TABLE decisions (
     details TEXT NOT NULL
 );
 
--- A contest that has closed keeps the opponents on which its entries were ranked.
+-- A contest whose final has begun keeps the opponents on which its entries were ranked.
 UPDATE settings SET value = json_set(value, '$.same_opponents', json('false'))
-WHERE name = 'contest' AND (SELECT value FROM settings WHERE name = 'phase') = '"closed"';
+WHERE name = 'contest'
+    AND (SELECT value FROM settings WHERE name = 'phase') IN ('"final"', '"closed"');

@@ -17,7 +17,7 @@ from arena_server.contest import closing, ladder, postponed, rulings, submission
 from arena_server.contest.phases import move_on, phase_of, stall_of
 from arena_server.contest.trials import TrialJob
 from arena_server.model.refusals import NotNow
-from arena_server.people import enrolment
+from arena_server.people import decisions, enrolment
 from arena_server.sandbox import Sandbox
 from arena_server.scheduling.workers import ThisProcess
 from arena_server.seating.drivers import InProcess
@@ -150,6 +150,7 @@ def test_at_the_deadline_a_trial_still_pending_is_played_and_then_the_final(
         wait_until(lambda: phase_of(store) == "closed")
     final = [(each.pairing.key, len(each.results)) for each in store.record().played]
     assert final == [(terms.final_key, terms.final_replicates)] * 2
+    assert [(d.decision, d.reason) for d in decisions.listed(store)] == [("close", "the deadline")]
 
 
 @pytest.mark.timeout(60)

@@ -18,7 +18,7 @@ from arena_server.model.refusals import NotNow
 from arena_server.sandbox import Sandbox
 from arena_server.seating import drivers
 from arena_server.strategies import from_files
-from serving import CONTEST, SEED, learner
+from serving import CONTEST, SEED, adversary, learner
 
 PLAY = {"learners": ["fixed"], "adversaries": ["bernoulli"], "horizon": 5, "in_process": True}
 HIDDEN = """
@@ -162,6 +162,20 @@ def test_the_hash_of_the_hidden_entries_can_be_checked_with_the_key_and_they_can
     for changed in ("", HIDDEN.replace("0.25", "0.2")):
         with pytest.raises(InputError, match="their hash is public"):
             read_terms(file(CONTEST + changed), terms)
+
+
+def test_a_hidden_entry_that_cannot_play_a_whole_match_is_refused_before_its_hash_is_kept(
+    file, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(drivers.OverGrpc, "play", drivers.InProcess.play)
+    text = CONTEST + HIDDEN.replace("feint(gap=0.25)", "late.py")
+    (tmp_path / "late.py").write_text(adversary("[losses[action]] if t < 199 else 1 / 0"))
+    refused = pytest.raises(InputError, match="surprise the adversary was at fault in round 199")
+    with refused, open_contest(file(text), tmp_path / "store", "none"):
+        pass
+    (tmp_path / "late.py").write_text(adversary())
+    with open_contest(file(text), tmp_path / "store", "none") as contest:
+        assert contest.about.final_hash
 
 
 def test_a_mistyped_address_or_certificate_is_named(tmp_path):

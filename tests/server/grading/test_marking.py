@@ -214,6 +214,7 @@ def test_close_returns_at_once_with_no_keys_while_an_extension_is_open(during):
         (["disqualify", "04", "--undo"], "is not disqualified"),
         (["disqualify", "04", "--reason", "x" * 2001], "at most 2,000 characters"),
         (["entrants", "--rename", "04", "owls"], 'the name "Owls" is taken'),
+        (["entrants", "--move", "03", "Owls"], "add --withdraw"),
         (["entrants", "--move", "04", "Flaky"], 'the name "Flaky" is taken'),
     ],
 )
@@ -282,7 +283,7 @@ def test_a_new_name_keeps_every_figure_even_after_the_close(after):
 
 def test_a_team_outlasts_a_member_and_an_empty_entrant_leaves_only_its_code(during, tmp_path):
     during("entrants", "--remove", "02")
-    during("entrants", "--move", "03", "Owls")
+    during("entrants", "--move", "03", "Owls", "--withdraw")
     during("entrants", "--remove", "Flaky")
     grades = during.grades()
     assert [id for id in grades if grades[id]["entrant"] == "Owls"] == ["01", "03"]
@@ -293,6 +294,13 @@ def test_a_team_outlasts_a_member_and_an_empty_entrant_leaves_only_its_code(duri
     assert {"Copier (removed)", "Flaky (removed)"} < {row["entrant"] for row in saved}
     during("invite", "Flaky")
     assert during.grades()["Flaky"]["status"] == "nothing sent"
+
+
+@pytest.mark.parametrize("words", [["entrants", "--move", "02", "Fresh"], ["rejudge", "02"]])
+def test_a_disqualification_must_be_undone_first(after, capsys, words):
+    after("disqualify", "Owls")
+    after(*words, status=2)
+    assert "is disqualified; undo that first" in capsys.readouterr().err
 
 
 def test_after_the_close_no_removal_changes_the_standings(after, capsys):

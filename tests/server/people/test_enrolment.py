@@ -58,6 +58,8 @@ def test_a_second_run_adds_only_the_new_and_says_what_it_left(store, enrol, caps
         ("s9,Al,,,Owls", 'the name "Owls" is taken'),
         ("s9,Al,,,Fresh", 'the name "Fresh" is taken'),
         (f"s9,Al,,{'x' * 65},", "64"),
+        ("s9,Al,,N/A,", "for none, empty the cell"),
+        ("s9,Al,,-,", "for none, empty the cell"),
         ("S3,Sam Reed,,,", 'enrolled as "s3", not "S3"'),
         ("07,Jo Park,,,", "did a spreadsheet change the id"),
     ],
@@ -70,6 +72,21 @@ def test_a_bad_roster_names_its_line_and_changes_nothing(enrol, host, capsys, ro
     assert "line 7" in refusal
     assert message in refusal
     assert host("entrants") == before
+
+
+def test_a_newcomer_joins_a_team_that_has_been_renamed(enrol, host):
+    enrol(CLASS)
+    host("entrants", "--rename", "Owls", "Night Owls")
+    assert enrol(CLASS + "s5,Lee Ng,,Owls,\n")["s5"]["entrant"] == "Night Owls"
+
+
+def test_a_lost_list_of_tokens_is_replaced_at_once(store, enrol, host, tmp_path, capsys):
+    old = enrol(CLASS)
+    assert 'The largest team among them is "Owls", with 2.' in capsys.readouterr().err
+    new = rows(host("invite", "--roster", tmp_path / "class.csv", "--replace"))
+    assert [identify(store, row["token"]) for row in new] == [r["entrant"] for r in old.values()]
+    with pytest.raises(Unauthorised):
+        identify(store, old["7"]["token"])
 
 
 def test_a_thousand_people_get_a_thousand_names_and_tokens(enrol):

@@ -164,6 +164,12 @@ def test_many_cells_get_the_intervals_that_each_would_get_alone():
     assert intervals(cells) == [*map(pytest.approx, alone[:3]), None, None, None]
 
 
+def test_the_host_is_warned_of_the_houses_faults_and_not_of_an_entrants():
+    ada = played(entry("ada", entrant="Ada"), "x", [faulted(0, 9, "learner")])
+    assert text.house_at_fault(only(ada)) is None
+    assert '"y" had faults' in text.house_at_fault(only(ada, played("exp3", "y", [void(0)])))
+
+
 def test_copies_that_share_first_place_call_for_no_more_replicates():
     table = only(*(played(str(n), "x", [1, 5, 9]) for n in range(8)))
     assert text.too_few_replicates(table) is None
