@@ -170,7 +170,8 @@ def test_a_hidden_entry_that_cannot_play_a_whole_match_is_refused_before_its_has
     monkeypatch.setattr(drivers.OverGrpc, "play", drivers.InProcess.play)
     text = CONTEST + HIDDEN.replace("feint(gap=0.25)", "late.py")
     (tmp_path / "late.py").write_text(adversary("[losses[action]] if t < 199 else 1 / 0"))
-    refused = pytest.raises(InputError, match="surprise the adversary was at fault in round 199")
+    last_hold = 150
+    refused = pytest.raises(InputError, match=f"surprise the adversary .* round {last_hold}: Zero")
     with refused, open_contest(file(text), tmp_path / "store", "none"):
         pass
     (tmp_path / "late.py").write_text(adversary())
