@@ -78,6 +78,10 @@ def address(server):
         proxy.shutdown()
 
 
+def heading(page, text):
+    return page.get_by_role("heading", name=text, exact=True)
+
+
 def sign_in(page, token):
     page.get_by_label("Your token").fill(token)
     page.get_by_role("button", name="Sign in").click()
@@ -121,15 +125,15 @@ def test_signing_in_lasts_until_signing_out_or_a_revocation(window, server, chec
     expect(page.get_by_role("alert")).to_contain_text("token is unknown")
     check_on_a_phone(page)
     sign_in(page, token)
-    expect(page.locator("h2")).to_have_text("Learner × adversary")
+    expect(heading(page, "Learner × adversary")).to_be_visible()
     check_on_a_phone(page)
     assert [cookie["path"] for cookie in window.cookies()] == [PREFIX.rstrip("/")]
     assert page.evaluate("document.cookie") == ""
     page.get_by_role("link", name="Standings").click()
     page.get_by_role("button", name="Sign out").click()
-    expect(page.locator("h2")).to_have_text("The standings are private")
+    expect(heading(page, "The standings are private")).to_be_visible()
     page.go_back()
-    expect(page.locator("h2")).to_have_text("The standings are private")
+    expect(heading(page, "The standings are private")).to_be_visible()
     sign_in(page, token)
     expect(page.locator("#live")).to_have_text("Live")
     rulings.revoke(Store(server.store), "reader")
@@ -147,12 +151,12 @@ def test_the_form_follows_a_version_to_its_rank_and_out_again(window, server, up
     expect(form.locator("#turn")).not_to_contain_text("queue")
     entry.goto(form.get_by_label("Your ranks").get_by_role("link").get_attribute("href"))
     sign_in(entry, token)
-    expect(entry.locator("h2")).to_have_text("ada")
+    expect(heading(entry, "ada")).to_be_visible()
 
     teacher = server.remote("teacher").token
     entry.get_by_role("button", name="Sign out").click()
     sign_in(entry, teacher)
-    expect(entry.locator("h2")).to_have_text("ada")
+    expect(heading(entry, "ada")).to_be_visible()
     rulings.disqualify(Store(server.store), "ada")
     expect(entry.locator("main")).to_contain_text("the host may have withdrawn, disqualified")
     expect(entry.locator("#live")).to_have_text("Live")
@@ -161,7 +165,7 @@ def test_the_form_follows_a_version_to_its_rank_and_out_again(window, server, up
     expect(form.locator("#turn")).to_contain_text("disqualified")
     expect(form.get_by_label("Your ranks")).to_be_empty()
     rulings.disqualify(Store(server.store), "ada", undo=True)
-    expect(entry.locator("h2")).to_have_text("ada")
+    expect(heading(entry, "ada")).to_be_visible()
 
     rulings.revoke(Store(server.store), "ada", withdraw=True)
     form.get_by_label("Your token").fill(server.remote("ada").token)
