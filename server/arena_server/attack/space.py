@@ -92,6 +92,15 @@ def _dilemma(point: Coordinates, rules: Rules) -> Spec:
     return Spec("repeated_game", (), {"payoffs": payoffs})
 
 
+def _sleeper(point: Coordinates, rules: Rules) -> Spec:
+    """Its best arm is secret, so `place` sets the time at which the losses change."""
+    gap = _gap(point, rules)
+    level = max(_even(point.level), gap)
+    change = _short(0.02 * 25**point.place)
+    means: dict[str, Value] = {"before": 0.5, "handicap": _even(point.extra, 0.5), "after": level}
+    return Spec("sleeper", (), means | {"gap": gap, "earliest": change / 2, "latest": change})
+
+
 def _target(point: Coordinates, rules: Rules) -> dict[str, Value]:
     reach = 1 if rules.body == "box" else 1 / math.sqrt(rules.dimension)
     return {
@@ -111,6 +120,7 @@ _ARMS: Sequence[Callable[[Coordinates, Rules], Spec]] = (
     lambda p, rules: Spec("toll", (), _coins(p, rules)),
     lambda p, rules: Spec("fatigue", (), _coins(p, rules) | {"wear": _even(p.extra, 0.5)}),
     _dilemma,
+    _sleeper,
     lambda p, rules: Spec("grudge"),
 )
 _CONVEX: Sequence[Callable[[Coordinates, Rules], Spec]] = (
