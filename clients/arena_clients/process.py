@@ -1,5 +1,6 @@
 """The main function of a bot's process, for either seat."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -23,6 +24,7 @@ def run(seat: Seat, build: Callable[[Spec], Bot]) -> None:
         from arena_clients.lane_process import play_lane
 
         del sys.argv[1:]  # A bot may parse its arguments.
+        gc.freeze()  # Collections, those at exit above all, then skip the modules loaded so far.
         play_lane(seat, lambda: build(parse(spec)))
     else:
         _play_over_grpc(seat, lambda: build(parse(spec)))
@@ -35,6 +37,7 @@ def _play_over_grpc(seat: Seat, build: Callable[[], Bot]) -> None:
 
     from arena_clients.connection import Ticket, take_seat
 
+    gc.freeze()
     try:
         asyncio.run(take_seat(Ticket.from_environment(seat), build))
     except grpc.aio.AioRpcError as error:
