@@ -6,12 +6,15 @@ import numpy as np
 
 from arena_adversaries.adversary import DataAdversary
 from arena_adversaries.delay import LaneDelay, ObliviousDelay
+from arena_adversaries.per_lane import OwnSplit
 from arena_adversaries.seeding import DELAY
 from arena_adversaries.sources import RowSource
 from arena_adversaries.sources.lanes import LaneSource
+from arena_adversaries.sources.simple import SimpleSource
 from arena_clients.draws import generators
 from arena_proto import messages as m
 from arena_proto.arrays import Actions
+from arena_proto.brief import TURN
 from arena_proto.errors import Foul
 from arena_proto.rules import Rules
 
@@ -38,6 +41,14 @@ class AdversaryBot:
             case m.Begin(best):
                 return self._begin(best)
         raise TypeError(f"an adversary is never sent a {type(question).__name__}")
+
+    def answer_briefly(self, question: bytes) -> m.Answer | bytes:
+        t, arm = TURN.unpack(question)
+        if not (isinstance(self._source, SimpleSource) and isinstance(self._delay, OwnSplit)):
+            return self._split(m.Turn(range(t, t + 1), np.array([arm])))
+        row, ahead = self._source.step(t, arm)
+        parts = self._delay.step(t, arm, row).astype("<f8", copy=False).tobytes()
+        return parts if ahead is None else ahead.astype("<f8", copy=False).tobytes() + parts
 
     def _plan(self, rules: Rules, seeds: list[bytes]) -> m.Plan:
         self._lanes = np.arange(len(seeds))

@@ -40,6 +40,13 @@ class OwnSplit(LaneDelay):
             padded[: len(parts)] = parts
         return Parts(amounts.reshape(*paid.shape, -1), np.arange(amounts.shape[1]))
 
+    def step(self, t: int, arm: int, row: Floats) -> Floats:
+        """`split` for one round of one lane."""
+        splitter = self._splitters[0]
+        splitter.rng = self.rngs[0]
+        parts = _as_parts(splitter.split(t, arm, row.copy()))
+        return parts if len(parts) else np.zeros(1)
+
 
 class PerLaneDelay(OwnSplit):
     def __init__(self, first: Delay, another: Callable[[], Delay]) -> None:

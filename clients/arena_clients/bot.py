@@ -4,8 +4,12 @@ import numpy as np
 
 from arena_clients.draws import generators
 from arena_clients.learner import ALL, LaneLearner
+from arena_clients.per_lane import PerLane
 from arena_clients.player import Player
+from arena_proto.brief import ARM, SUM
 from arena_proto.messages import Answer, Hello, LearnerStart, Move, Pass, Question, Sums
+
+_WHOLE = int, np.integer
 
 
 class LearnerBot:
@@ -27,3 +31,16 @@ class LearnerBot:
                 self._player: Player = Player(self._learner, game, generators(seeds))
                 return Move(0, *self._player.move())
         raise TypeError(f"a learner is never sent a {type(question).__name__}")
+
+    def answer_briefly(self, question: bytes) -> Answer | bytes:
+        [observed], learner = SUM.unpack(question), self._learner
+        if not isinstance(learner, PerLane):
+            return self.answer(Sums(np.array([[observed]]), True))
+        self._round += 1
+        learner.first.observe(observed)
+        move = learner.first.act()
+        # The player is left with one round to go, which is true of the new move too.
+        if isinstance(move, _WHOLE) and 0 <= (arm := int(move)) < learner.game.arms:
+            return ARM.pack(arm)
+        self._player.take(learner.as_hold([move]))
+        return Move(self._round, *self._player.move())

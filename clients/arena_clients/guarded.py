@@ -26,6 +26,12 @@ class Guarded:
         except (Exception, SystemExit) as error:
             return _failure(error)
 
+    def answer_briefly(self, question: bytes) -> Answer | Failure | bytes:
+        try:
+            return self._bot.answer_briefly(question)
+        except (Exception, SystemExit) as error:
+            return _failure(error)
+
 
 def _failure(error: BaseException) -> Failure:
     if isinstance(error, InputError):

@@ -7,7 +7,9 @@ from arena_clients.guarded import Guarded
 from arena_proto.messages import Bot, Score
 from arena_proto.rules import Seat
 from arena_proto.wire import codec_for
-from arena_proto.wire.piped import HEADER_BYTES, QUESTIONS, framed, size_of
+from arena_proto.wire.adversary import AdversaryCodec
+from arena_proto.wire.learner import LearnerCodec
+from arena_proto.wire.piped import HEADER, QUESTIONS, framed
 
 
 def play_lane(seat: Seat, build: Callable[[], Bot]) -> None:
@@ -16,14 +18,24 @@ def play_lane(seat: Seat, build: Callable[[], Bot]) -> None:
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
-        bot, codec, parse = Guarded(build), codec_for(seat), QUESTIONS[seat].FromString
-        message = codec.encode_hello(bot.hello, "")
+        bot, codec = Guarded(build), codec_for(seat)
+        message: object = codec.encode_hello(bot.hello, "")
         while True:
             answers.write(framed(message))
             answers.flush()
-            if not (header := questions.read(HEADER_BYTES)):
+            if not (header := questions.read(HEADER.size)):
                 return
-            question = codec.decode_question(parse(questions.read(size_of(header))))
-            if isinstance(question, Score):
-                return
-            message = codec.encode_answer(bot.answer(question))
+            size, brief = HEADER.unpack(header)
+            message = reply_to(questions.read(size), brief, bot, seat, codec)
+
+
+def reply_to(
+    data: bytes, brief: bool, bot: Guarded, seat: Seat, codec: LearnerCodec | AdversaryCodec
+) -> object:
+    if brief:
+        answer = bot.answer_briefly(data)
+    else:
+        question = codec.decode_question(QUESTIONS[seat].FromString(data))
+        assert not isinstance(question, Score)  # The adapter keeps that.
+        answer = bot.answer(question)
+    return answer if isinstance(answer, bytes) else codec.encode_answer(answer)

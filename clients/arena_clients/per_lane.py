@@ -16,7 +16,7 @@ from arena_proto.needs import Needs
 
 class PerLane(LaneLearner):
     def __init__(self, first: Learner, another: Callable[[], Learner]) -> None:
-        self._learners, self._another = [first], another
+        self.first, self._learners, self._another = first, [first], another
 
     def needs(self) -> Needs:
         return self._learners[0].needs()
@@ -28,7 +28,10 @@ class PerLane(LaneLearner):
             learner.start()
 
     def act(self, lanes: Lanes) -> Hold:
-        moves = [learner.act() for learner in self._of(lanes)]
+        return self.as_hold([learner.act() for learner in self._of(lanes)])
+
+    def as_hold(self, moves: Sequence[Any]) -> Hold:
+        """What the `act` of each lane gave, as one move."""
         actions = [move.action if isinstance(move, Hold) else move for move in moves]
         held = [move.rounds if isinstance(move, Hold) else 1 for move in moves]
         # A hold of any length is legal, even one too long for an array of integers.

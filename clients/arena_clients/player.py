@@ -41,13 +41,19 @@ class Player:
             self._each_left()[lanes] -= observed.shape[1]
         self._learner.observe(lanes, observed)
 
+    def take(self, move: Hold) -> None:
+        """Begin `move` in every lane. The caller has asked the learner for it."""
+        self._actions, self._left = self._checked(move, len(self._lanes))
+
     def _each_left(self) -> Ints:
         if isinstance(self._left, int):
             self._left = np.full(len(self._lanes), self._left)
         return self._left
 
     def _act(self, lanes: Lanes, count: int) -> tuple[Actions, int | Ints]:
-        move = self._learner.act(lanes)
+        return self._checked(self._learner.act(lanes), count)
+
+    def _checked(self, move: object, count: int) -> tuple[Actions, int | Ints]:
         if not isinstance(move, Hold):
             return as_actions(move, self._game, count), 1
         return as_actions(move.action, self._game, count), self._length(move.rounds, count)

@@ -170,3 +170,6 @@ class Bot(Protocol):
     def hello(self) -> Hello: ...
 
     def answer(self, question: Question) -> Answer: ...
+
+    def answer_briefly(self, question: bytes) -> Answer | bytes:
+        """The answer of one lane to a brief question, as `brief` defines those."""

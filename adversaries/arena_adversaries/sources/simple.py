@@ -66,6 +66,15 @@ class SimpleSource:
         self._promised = ahead[:, -1:]
         return rows[:, : len(turn.rounds)], ahead
 
+    def step(self, t: int, arm: int) -> tuple[Floats, Floats | None]:
+        """`turn` for one round of one lane: its row, and the next if there is one."""
+        row = self._promised[0, 0]
+        if t + 1 == self._rules.horizon:
+            return row, None
+        ahead = self._lanes[0].after(arm, t + 1)  # type: ignore[arg-type]
+        self._promised = ahead[None, None]
+        return row, ahead
+
 
 class _Lane:
     def __init__(self, adversary: Adversary, rules: Rules, seed: bytes) -> None:

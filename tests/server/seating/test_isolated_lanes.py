@@ -12,11 +12,15 @@ import pytest
 
 from arena_adversaries.building import adversary_bot
 from arena_clients.building import learner_bot
+from arena_clients.guarded import Guarded
+from arena_clients.lane_process import reply_to
 from arena_proto import limits
 from arena_proto.errors import Foul
 from arena_proto.messages import Block, Sums, Turn
 from arena_proto.rules import ADVERSARY, LEARNER, Rules
 from arena_proto.spec import Spec, parse
+from arena_proto.wire import codec_for
+from arena_proto.wire.piped import HEADER, framed
 from arena_server.config.sandbox import SandboxSection
 from arena_server.model.pairings import Entry, Pairing
 from arena_server.processes import room
@@ -27,6 +31,7 @@ from arena_server.sandbox import Sandbox, open_sandbox
 from arena_server.scheduling.planner import Planner
 from arena_server.scheduling.scheduler import play_jobs
 from arena_server.seating.adapter import adversaries, learners
+from arena_server.seating.adapter.python_lane import PythonSpeaker
 from arena_server.seating.clock import Clock
 from arena_server.seating.drivers import InProcess, OverGrpc
 from arena_server.strategies import from_files, load
@@ -159,6 +164,78 @@ def test_python_lanes_in_both_seats_score_as_in_process_and_import_no_grpc():
     assert results == alone(setup, plain, bots[1])
 
 
+@pytest.mark.parametrize(
+    ("learner", "adversary"),
+    [
+        ("ragged.py", "toll.py"),
+        ("exp3", 'file("toll.py", delay=bait)'),
+        ("minibatch(ragged.py)", "switching"),
+    ],
+)
+def test_a_round_in_brief_is_played_as_any_other(learner, adversary, tmp_path):
+    mixed = "self.rng.integers(3) if self.rng.random() < 0.7 else Hold("
+    (tmp_path / "ragged.py").write_text(RAGGED.replace("return Hold(", f"return {mixed}"))
+    shutil.copy(EXAMPLES / "toll.py", tmp_path)
+    learner = learner.replace("(ragged.py)", '(file("ragged.py"), batch=1)')
+    bots = load(LEARNER, learner, tmp_path), load(ADVERSARY, adversary, tmp_path)
+    setup = replace(SETUP, replicates=[0])
+    seats = {
+        LEARNER: Wired(LEARNER, learner_bot(bots[0].spec)),
+        ADVERSARY: Wired(ADVERSARY, adversary_bot(bots[1].spec)),
+    }
+    assert asyncio.run(referee(setup, seats)) == alone(setup, *bots)
+    assert min(seat.briefs for seat in seats.values()) > 5
+
+
+class Wired:
+    """A Python lane's two ends, joined in this process. `reply` replaces its brief answers."""
+
+    def __init__(self, seat, bot, reply=None):
+        self.seat, self.bot, self.reply, self.codec = (
+            seat,
+            Guarded(lambda: bot),
+            reply,
+            codec_for(seat),
+        )
+        self.received, self.unsent, self.briefs = bytearray(), b"", 0
+        self.speaker = PythonSpeaker(self, seat)
+
+    def send(self, data):
+        _, brief = HEADER.unpack_from(data)
+        self.briefs += brief
+        answer = reply_to(data[HEADER.size :], brief, self.bot, self.seat, self.codec)
+        self.received += framed(self.reply if brief and self.reply is not None else answer)
+
+    def answer(self, question):
+        try:
+            next(self.speaker.answer(question))
+        except StopIteration as end:
+            return end.value
+        except Foul as foul:
+            return foul
+
+
+@pytest.mark.parametrize(
+    ("seat", "reply", "kind"),
+    [
+        (LEARNER, b"", "protocol"),
+        (LEARNER, bytes(5), "protocol"),
+        (LEARNER, b"\xff" * 4, "action"),
+        (ADVERSARY, bytes(24), "protocol"),
+        (ADVERSARY, bytes(33), "protocol"),
+        (ADVERSARY, bytes(64), "memory"),
+    ],
+)
+def test_a_brief_answer_is_not_trusted(seat, reply, kind):
+    seats = {
+        LEARNER: learner_bot(parse("exp3")),
+        ADVERSARY: adversary_bot(parse(str(EXAMPLES / "toll.py"))),
+    }
+    seats[seat] = Wired(seat, seats[seat], reply)
+    [result] = asyncio.run(referee(replace(SETUP, replicates=[0]), seats))
+    assert (result.fault.seat, result.fault.kind) == (seat, kind)
+
+
 def test_a_fault_in_one_lane_leaves_the_others_their_scores():
     last = int.from_bytes(SETUP.seeds(LEARNER)[2][:8], "little") >> 11
     script = f"read k t s; echo $((s % 3)) 7; read x; [ $s = {last} ] || echo 1 999"
@@ -191,9 +268,10 @@ def test_each_lane_has_a_clock_of_its_own():
 @pytest.mark.parametrize(
     ("sent", "kind"),
     [
-        (r"\377\377\377\177", "too_large"),
-        (r"\2\0\0\0\377\377", "protocol"),
-        (r"\0\0\0\0", "protocol"),
+        (r"\377\377\377\177\0", "too_large"),
+        (r"\2\0\0\0\0\377\377", "protocol"),
+        (r"\0\0\0\0\0", "protocol"),
+        (r"\1\0\0\0\1x", "protocol"),
     ],
 )
 def test_what_a_python_lane_sends_is_not_trusted(sent, kind, tmp_path):
