@@ -15,9 +15,11 @@ COPY . ./
 RUN /opt/arena/bin/pip install --quiet --no-deps .
 
 FROM ${BASE_IMAGE}
+# Debian's packages for bots in other languages, such as "gcc libc6-dev g++ nodejs rustc".
+ARG TOOLCHAINS=""
 # The official images ship no bytecode, and a bot in its read-only sandbox cannot cache any.
 RUN apt-get update -qq \
-    && apt-get install -y -qq --no-install-recommends bubblewrap tini \
+    && apt-get install -y -qq --no-install-recommends bubblewrap tini ${TOOLCHAINS} \
     && rm -rf /var/lib/apt/lists/* \
     && python3 -m compileall -qq -x '/(test|tests|lib2to3|site-packages)/' \
         "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \

@@ -24,7 +24,8 @@ __all__ = ["Published", "RemoteReservation", "published", "reserve"]
 class Published:
     """A host's rules. `clock` is that of ranked matches, by the names of `HostedClock`'s fields.
 
-    `learners` and `adversaries` are the house's practice opponents.
+    `learners` and `adversaries` are the house's practice opponents. `languages` holds the
+    suffixes of each language that may be submitted, by its name.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Published:
     learners: tuple[str, ...]
     adversaries: tuple[str, ...]
     upload_bytes: int
+    languages: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ def published(remote: Remote) -> Published:
         name=answer.name,
         rules=rules,
         clock={each.name: getattr(clock, each.name) for each in clock.DESCRIPTOR.fields},
+        languages={each.name: tuple(each.suffixes) for each in answer.languages},
         learners=tuple(answer.learners),
         adversaries=tuple(answer.adversaries),
         upload_bytes=answer.upload_bytes,

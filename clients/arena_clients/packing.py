@@ -26,10 +26,10 @@ def pack(target: str, most_bytes: int) -> tuple[str, bytes, str | None]:
     try:
         if path.is_dir():
             return "bot.zip", _zip(path, _walk(path), most_bytes), None
-        if path.suffix.lower() not in (".py", ".zip") and path.exists():
-            raise InputError(f"{path} is not a .py file, a folder or a .zip")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a source file, a folder or a .zip")
         _check_size(path, path.stat().st_size, most_bytes)
-        if path.suffix.lower() == ".zip":
+        if path.suffix.lower() != ".py":  # The server knows which languages it takes.
             return path.name, path.read_bytes(), None
         main = f"{path.name}:{subclass}" if subclass else path.name
         return "bot.zip", _zip(path.parent, with_neighbours(path), most_bytes), main

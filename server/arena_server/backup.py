@@ -23,7 +23,15 @@ from arena_server.store.formats import APPLICATION_ID
 from arena_server.store.lock import locked
 
 _APPLICATION_ID_BYTES = slice(68, 72)  # Its place in SQLite's header.
-_TEXT_TABLES = ("settings", "environments", "entrants", "people", "submissions", "decisions")
+_TEXT_TABLES = (
+    "settings",
+    "environments",
+    "entrants",
+    "people",
+    "submissions",
+    "decisions",
+    "builds",
+)
 
 
 def back_up(folder: Path, file: Path) -> None:
@@ -114,6 +122,7 @@ def _is_sound(copy: Path) -> bool:
             require({each.strategy for each in submissions.listed(store)} <= strategies)
         for id in strategies:
             store.strategy(id)
+            store.strategy(id, source=True)
         store.record(curves=False)
         store.setting("sandbox", Sandbox.from_setting)
         store.setting("limits", LimitsSection.model_validate)

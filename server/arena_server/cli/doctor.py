@@ -39,8 +39,12 @@ def doctor(
         _print("skipped", "hosting", "an entrant needs none of it; add --store DIR to try it")
     else:
         machine, folder = HostMachine(file, store, sandbox, workers or cores()), store or Path()
+        passed.append(confined := _try("sandbox", machine.check_sandbox))
+        if confined:
+            passed.append(_try("languages", machine.check_languages))
+        else:
+            _print("skipped", "languages", "they need the sandbox")
         passed += [
-            _try("sandbox", machine.check_sandbox),
             _try("open files", machine.check_open_files),
             _try("store", machine.check_store),
             _try("disk space", lambda: disk.check_space(folder)),
@@ -63,7 +67,9 @@ def doctor(
 def _check_server(arena: "Remote") -> str:
     from arena_clients.lobby import published
 
-    return f'{arena.address.server} hosts "{published(arena).name}"'
+    offer = published(arena)
+    takes = f", which takes {', '.join(offer.languages)}" if offer.languages else ""
+    return f'{arena.address.server} hosts "{offer.name}"{takes}'
 
 
 def _check_token(arena: "Remote") -> str:

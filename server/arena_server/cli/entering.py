@@ -11,11 +11,11 @@ from arena_server.cli import options, remote
 
 def submit(
     path: Annotated[
-        str, typer.Argument(metavar="PATH", help="A .py file, FILE.py:Class, a folder or a zip.")
+        str, typer.Argument(metavar="PATH", help="A source file, FILE.py:Class, a folder or a zip.")
     ],
     server: remote.Server,
     seat: Annotated[
-        Seat | None, typer.Option(help="Its seat.  [default: found by loading it]")
+        Seat | None, typer.Option(help="Its seat.  [default: for Python, found by loading it]")
     ] = None,
     main: Annotated[
         str | None,

@@ -57,6 +57,9 @@ def print_contest(
         ]
     for seat, names in ((ADVERSARY, offer.adversaries), (LEARNER, offer.learners)):
         lines.append(f"Practise against the {seat}: {' | '.join(names) or MISSING}")
+    if offer.languages:
+        names = tuple(f"{name} ({' '.join(ends)})" for name, ends in offer.languages.items())
+        lines.append(f"Languages: {', '.join(names)}")
     print_log("\n".join(map(printable, lines)))
     for seat, score in ((LEARNER, "Worst"), (ADVERSARY, "Forced")):
         table = _table("#", seat.capitalize(), score, "95% interval", "Matches", "Faults")

@@ -18,23 +18,31 @@ def new(
         typer.Argument(metavar="learner|adversary|course|competition"),
     ],
     name: Annotated[str, typer.Argument(metavar="NAME", help="The file: NAME.py or NAME.toml.")],
+    language: Annotated[
+        str | None, typer.Option(metavar="L", help="c, cpp, javascript or rust.  [default: python]")
+    ] = None,
 ) -> None:
     """Write a short, working bot to start from, or a contest's file."""
     from arena_server.contest.templates import write_template
-    from arena_server.scaffold import write_starter
+    from arena_server.scaffold import local_commands, write_starter
 
     if what == "course" or what == "competition":
+        if language:
+            raise InputError(f"--language is for a bot; a {what} has a [languages] table")
         path = write_template(what, name)
         print(f"Wrote {path}. Edit it, and then:\n")
         print(f"  arena serve {shlex.quote(path.as_posix())} --store DIR")
         return
-    path = write_starter(what, name)
-    bot = shlex.quote(path.as_posix())
+    path = write_starter(what, name, language)
+    build, spec = local_commands(path)
+    bot, python = shlex.quote(spec), path.suffix == ".py"
     print(f"Wrote {path}. Edit it, and then:\n")
-    print(f"  arena check {bot}")
+    if build:
+        print(f"  {build}")
+    print(f"  arena check {bot}" + ("" if python else f" --seat {what}"))
     if what == LEARNER:
         print(f'  arena play --learner {bot} --adversary "multiscale(gap=0.1)" --replicates 16')
-        print(f"  arena attack --learner {bot} --in-process")
+        print(f"  arena attack --learner {bot}" + " --in-process" * python)
     else:
         print(f'  arena play --learner "minibatch(exp3)" --adversary {bot} --replicates 4')
 

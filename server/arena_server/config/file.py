@@ -18,6 +18,7 @@ from arena_proto.rules import LEARNER, Seat, as_whole
 from arena_proto.spec import parse
 from arena_proto.sweeps import count_entries
 from arena_server.config.contest import ContestSection, GradingSection, LimitsSection, Replicates
+from arena_server.config.languages import BUILT_IN, BuildsSection, Languages
 from arena_server.config.sandbox import SandboxSection
 from arena_server.config.sections import (
     MAX_DEPTH,
@@ -96,6 +97,8 @@ class TournamentFile(Section):
     grading: GradingSection = GradingSection()
     limits: LimitsSection = LimitsSection()
     sandbox: SandboxSection = SandboxSection()
+    languages: Languages = BUILT_IN
+    builds: BuildsSection = BuildsSection()
 
     def listed(self, seat: Seat) -> list[tuple[Recipe, str | None]]:
         """The recipe and the label of each entry in `seat`."""
@@ -117,7 +120,10 @@ class TournamentFile(Section):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    return parse_toml(read_text(path), str(path))
+
+
+def parse_toml(text: str, path: str) -> dict[str, Any]:
     if _DEEP_KEY.search(text):
         raise InputError(f"{path}: {TOO_DEEP}")
     try:

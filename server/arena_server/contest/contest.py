@@ -14,7 +14,9 @@ from typing import Literal
 import structlog
 
 from arena_proto.rules import Rules, Seat
+from arena_server.builds.toolchains import Toolchains
 from arena_server.config.contest import LimitsSection
+from arena_server.config.languages import BuildsSection, Language
 from arena_server.config.sandbox import SandboxKind, SandboxSection
 from arena_server.contest import submissions
 from arena_server.contest.faults import RankedFault, ranked_faults
@@ -44,6 +46,7 @@ class About:
 
     Where no sandbox works, `sandbox` is None and `refusal` is what a submission is told. With
     `private`, the standings need a token. With `joining`, the host has set a code to join by.
+    `languages` are those on offer beside Python.
     """
 
     name: str
@@ -58,6 +61,8 @@ class About:
     sandbox: SandboxKind | None
     sandbox_limits: SandboxSection
     packages: Mapping[str, str]
+    languages: Mapping[str, Language]
+    build_limits: BuildsSection
     refusal: str | None
     private: bool
     joining: bool
@@ -95,6 +100,7 @@ class Contest:
         cluster: WaitingCluster | None = None,
     ) -> None:
         self.store, self.terms, self.workers = store, terms, workers
+        languages = _on_offer(terms, sandbox) if sandbox else {}
         self.about = About(
             name=terms.name,
             rules=terms.rules,
@@ -108,6 +114,8 @@ class Contest:
             sandbox=sandbox.kind if sandbox else None,
             sandbox_limits=terms.sandbox.model_copy(update={"python": None}),
             packages=sandbox.packages() if sandbox else {},
+            languages=languages,
+            build_limits=terms.builds,
             refusal=refusal,
             private=terms.private,
             joining=terms.join_code is not None,
@@ -117,7 +125,8 @@ class Contest:
             same_opponents=terms.same_opponents,
         )
         driver = OverGrpc(sandbox, terms.limits.clock) if sandbox else None
-        self._intake = Intake(store, terms, driver) if driver else None
+        offered = terms.model_copy(update={"languages": languages})
+        self._intake = Intake(store, offered, driver) if driver else None
         # An upload can wait long for its turn, and must not take a thread that other calls need.
         self._upload_threads = ThreadPoolExecutor(terms.limits.streams)
         arriving = self._intake.busy if self._intake else None
@@ -173,7 +182,7 @@ class Contest:
         seat: Seat | None = None,
         main: str | None = None,
     ) -> Submission:
-        """Keep a `.py` or `.zip` file as a new version, whose trial is then pending.
+        """Keep a source file or a zip as a new version, whose trial is then pending.
 
         With no `seat`, this waits for the bot to be loaded in the sandbox.
         """
@@ -246,3 +255,10 @@ class Contest:
                 log.warning("too few replicates", why=self.leaderboard.warning)
                 warned = True
             pause = max(_LEADERBOARD_SECONDS, (time.thread_time() - began) / _LEADERBOARD_SHARE)
+
+
+def _on_offer(terms: Terms, sandbox: Sandbox) -> dict[str, Language]:
+    working, troubles = Toolchains(sandbox, terms.languages, terms.builds).survey()
+    for language, why in troubles.items():
+        log.info("language not on offer", language=language, why=why)
+    return working

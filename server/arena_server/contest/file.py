@@ -61,6 +61,8 @@ def read_terms(
         arm_names=planner.arm_names,
         limits=file.limits,
         sandbox=file.sandbox,
+        languages=file.languages,
+        builds=file.builds,
         hidden=hidden,
         trial_rounds=file.contest.trial_rounds,
         private=file.contest.standings == "entrants",

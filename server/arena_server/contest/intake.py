@@ -1,7 +1,7 @@
 """Taking uploads in: each entrant's in the order of arrival, with a bound on loading them."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from typing import TypeVar
 from arena_proto.errors import HostError, InputError
 from arena_proto.rules import Seat
 from arena_server.config.contest import LimitsSection
+from arena_server.config.languages import Language
 from arena_server.contest import submissions
 from arena_server.contest.phases import phase_of
 from arena_server.contest.seat_finding import SeatFinding
@@ -38,9 +39,12 @@ class _Reading:
     seat: Seat | None
     main: str | None
     limits: LimitsSection
+    languages: Mapping[str, Language]
 
     def run(self, progress: JobProgress) -> list[Strategy]:
-        return read_upload(self.name, self.content, self.seat, self.main, self.limits)
+        return read_upload(
+            self.name, self.content, self.seat, self.main, self.limits, self.languages
+        )
 
 
 class Intake:
@@ -64,7 +68,7 @@ class Intake:
     ) -> Submission:
         store, terms = self._store, self._terms
         with self._in_turn(entrant) as (now, was_open):
-            upload = _Reading(file_name, content, seat, main, terms.limits)
+            upload = _Reading(file_name, content, seat, main, terms.limits, terms.languages)
             # To find a zip's main file takes Python's parser, which stalls every other thread.
             aside = not main and file_name.lower().endswith(".zip")
             bots = self._run(upload, self._readings) if aside else upload.run(_ignore)

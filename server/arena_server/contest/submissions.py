@@ -7,11 +7,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeAlias
 
 from arena_proto.rules import Seat
+from arena_server.builds.sources import Source
 from arena_server.contest.phases import read_phase
 from arena_server.contest.terms import Terms
 from arena_server.model.refusals import NotNow, NotOffered, OverLimit
 from arena_server.people.entrants import read_entrants
 from arena_server.store import Store
+from arena_server.store.builds import plan_build
 from arena_server.store.store import keep_strategy
 from arena_server.strategies import Strategy
 from arena_server.strategies.bundles import main_of
@@ -80,9 +82,12 @@ def add(
         if known := _admit(db, terms, entrant, [strategy], now, was_open):
             return known
         own = _select(db, "entrant = ?", entrant)
-        main, latest = main_of(strategy), _latest(own, strategy.seat)
+        main = strategy.main if isinstance(strategy, Source) else main_of(strategy)
+        latest = _latest(own, strategy.seat)
         version = latest.version + 1 if latest else 1
         keep_strategy(db, strategy)
+        if isinstance(strategy, Source):
+            plan_build(db, strategy.id, strategy.build)
         db.execute(
             f"INSERT INTO submissions ({_COLUMNS}, log) VALUES (?, ?, ?, ?, ?, ?, ?, 0, '')",
             [entrant, strategy.seat, version, strategy.id, main, now.timestamp(), "pending"],

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER, Rules, Seat
 from arena_server.config.contest import BRIEF_ROUNDS, LimitsSection
+from arena_server.config.languages import BUILT_IN, BuildsSection, Language
 from arena_server.config.sandbox import SandboxSection
 from arena_server.model.pairings import Entry
 from arena_server.sandbox import Sandbox
@@ -66,6 +67,8 @@ class Terms(BaseModel):
     instructions: str | None = None
     pass_mark: str | None = None
     same_opponents: bool = True
+    languages: dict[str, Language] = BUILT_IN
+    builds: BuildsSection = BuildsSection()
 
     @classmethod
     def kept_in(cls, store: Store) -> Self | None:

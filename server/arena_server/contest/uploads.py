@@ -14,7 +14,9 @@ from arena_proto.escaping import printable
 from arena_proto.files import is_litter
 from arena_proto.rules import Seat
 from arena_proto.spec import split_target
+from arena_server.builds.sources import language_of, on_offer, read_source
 from arena_server.config.contest import LimitsSection
+from arena_server.config.languages import BUILT_IN, Language
 from arena_server.contest.terms import SEATS
 from arena_server.model.refusals import OverLimit
 from arena_server.strategies import Strategy, from_files
@@ -33,22 +35,32 @@ _DAMAGED = (
 
 
 def read_upload(
-    name: str, content: bytes, seat: Seat | None, main: str | None, limits: LimitsSection
+    name: str,
+    content: bytes,
+    seat: Seat | None,
+    main: str | None,
+    limits: LimitsSection,
+    languages: Mapping[str, Language] = BUILT_IN,
 ) -> list[Strategy]:
-    """The bot in the `.py` or `.zip` file called `name`: in `seat`, or else in each seat."""
+    """The bot in the source file or zip called `name`: in `seat`, or else in each seat."""
     check_size(len(content), limits)
     if max(len(name), len(main or "")) > _NAME_LENGTH:
         raise InputError(f"a file's name has at most {_NAME_LENGTH:,} characters")
     path = PureWindowsPath(name)  # Some browsers send the whole path.
     if path.suffix.lower() == ".zip":
         files = _unzip(content, limits)
-    elif path.suffix.lower() == ".py":
+    elif path.suffix.lower() == ".py" or language_of(path.name, languages):
         files = {_spelled(path.name): content}
     else:
-        raise InputError(f'a submission is a .py file or a .zip, not "{printable(path.name[:80])}"')
+        raise InputError(
+            f'"{printable(path.name[:80])}" is no .zip, and in no language on offer; '
+            + on_offer(languages)
+        )
     if main:
         script, named = split_target(main)
         main = _spelled(script) + (f":{named}" if named else "")
+    if source := read_source(files, seat, main, languages):
+        return [source]
     return [from_files(seat, files, main)] if seat else _in_each_seat(files, main)
 
 

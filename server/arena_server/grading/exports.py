@@ -68,7 +68,7 @@ def save_submissions(store: Store, root: Path) -> list[CsvRow]:
     rows: list[CsvRow] = []
     for each in submissions.listed(store):
         folder = root / _folder_name(each.entrant) / f"{each.seat}-{each.version}"
-        strategy = store.strategy(each.strategy)
+        strategy = store.strategy(each.strategy, source=True)
         try:
             for name, content in strategy.files.items():
                 path = folder / name.removeprefix(f"{strategy.folder}/")

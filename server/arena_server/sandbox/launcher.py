@@ -67,6 +67,10 @@ class Sandbox:
         """The versions of the bots' Python, and of each package that they can import."""
         return dict(_packages(self.kind, self.section))
 
+    def engine(self) -> Engine:
+        """What runs a command in this sandbox, once it has passed its test."""
+        return _engine(self.kind, self.section)
+
     def confines(self, strategy: Strategy) -> bool:
         return strategy.kind is not StrategyKind.INSTALLED
 

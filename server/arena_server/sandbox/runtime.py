@@ -11,7 +11,7 @@ from arena_proto.errors import InputError
 from arena_server.sandbox.engine import sdk_folders
 
 # Never a whole prefix: people keep their work in /usr/src, and beside a venv's pyvenv.cfg.
-_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "pyvenv.cfg")
+_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "include", "pyvenv.cfg")
 _SYSTEM = ("/", "/usr", "/usr/local")
 _LOOSE = ("/etc/alternatives", "/etc/ld.so.cache", "/proc/cpuinfo", "/sys/devices/system/cpu")
 

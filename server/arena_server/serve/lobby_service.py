@@ -8,6 +8,7 @@ from arena_proto import keepalive
 from arena_proto.bandit_arena.v1 import lobby_pb2 as pb
 from arena_proto.bandit_arena.v1.lobby_pb2_grpc import LobbyServiceServicer
 from arena_proto.rules import ADVERSARY, LEARNER, UNBOUNDED, Seat
+from arena_server.contest.contest import About, Contest
 from arena_server.contest.terms import Terms
 from arena_server.model.results import Result
 from arena_server.practice.lobby import CalledOff, Caller, Lobby
@@ -18,10 +19,10 @@ from arena_server.serve.admission import Admission, address, as_seat, token
 class LobbyService(LobbyServiceServicer):
     """If `open`, a caller needs no token."""
 
-    def __init__(self, lobby: Lobby, admission: Admission, terms: Terms, open: bool) -> None:
+    def __init__(self, lobby: Lobby, admission: Admission, contest: Contest, open: bool) -> None:
         self._lobby, self._admission, self._open = lobby, admission, open
-        self._room_seconds = terms.limits.room_seconds
-        self._published = _published(terms, open)
+        self._room_seconds = contest.terms.limits.room_seconds
+        self._published = _published(contest.terms, contest.about, open)
 
     async def GetRules(self, request: Any, context: Context) -> pb.GetRulesResponse:
         async with self._admission.call(context):
@@ -56,10 +57,13 @@ class LobbyService(LobbyServiceServicer):
             caller.end.set_result(CalledOff(f"nobody came to the room in {seconds:g} s"))
 
 
-def _published(terms: Terms, open: bool) -> pb.GetRulesResponse:
+def _published(terms: Terms, about: About, open: bool) -> pb.GetRulesResponse:
     rules = terms.rules.to_dict()
     if rules["memory"] == UNBOUNDED:
         del rules["memory"]
+    languages = [pb.HostedLanguage(name="Python", suffixes=[".py"])] if about.sandbox else []
+    for each in about.languages.values():
+        languages.append(pb.HostedLanguage(name=each.name, suffixes=each.suffixes))
     return pb.GetRulesResponse(
         name=terms.name,
         rules=pb.HostedRules(**rules),
@@ -70,6 +74,7 @@ def _published(terms: Terms, open: bool) -> pb.GetRulesResponse:
         open=open,
         upload_bytes=terms.limits.upload_bytes,
         ping_seconds=keepalive.PING_SECONDS,
+        languages=languages,
     )
 
 

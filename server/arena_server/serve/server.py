@@ -107,7 +107,7 @@ async def _referee(contest: Contest, site: Site, open_files: OpenFiles) -> Async
         lobby = Lobby(referee, house, terms.rules, limits)
         pings = keepalive.server_ping_options(keepalive.PING_SECONDS)
         server = new_server(referee, limits.streams, open_files.grpc_connections, pings)
-        lobby_service = LobbyService(lobby, admission, terms, site.open)
+        lobby_service = LobbyService(lobby, admission, contest, site.open)
         lobby_pb2_grpc.add_LobbyServiceServicer_to_server(lobby_service, server)
         contest_pb2_grpc.add_ContestServiceServicer_to_server(
             ContestService(contest, admission), server

@@ -91,3 +91,12 @@ CREATE TABLE decisions (
 UPDATE settings SET value = json_set(value, '$.same_opponents', json('false'))
 WHERE name = 'contest'
     AND (SELECT value FROM settings WHERE name = 'phase') IN ('"final"', '"closed"');
+
+-- A submitted program. Its strategy's own files are the source, and it plays with those built here.
+CREATE TABLE builds (
+    strategy TEXT PRIMARY KEY REFERENCES strategies,
+    language TEXT NOT NULL,
+    command TEXT,  -- a line for the shell, or NULL if there is nothing to build
+    files TEXT,  -- JSON: the digest of each path, or NULL until a build has passed
+    log TEXT  -- what that build printed
+);

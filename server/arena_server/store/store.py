@@ -151,13 +151,15 @@ class Store:
         with self.database.reading() as db:
             return {id for (id,) in db.execute("SELECT id FROM strategies")}
 
-    def strategy(self, id: str) -> Strategy:
-        """A strategy with its files as they were when it played."""
+    def strategy(self, id: str, *, source: bool = False) -> Strategy:
+        """A strategy with its files as they were when it played, or with its `source` unbuilt."""
         with self.database.reading() as db, decoding(f"the strategy {id}"):
             row = db.execute("SELECT * FROM strategies WHERE id = ?", [id]).fetchone()
+            query = "SELECT files FROM builds WHERE strategy = ? AND files IS NOT NULL"
+            built = None if source else db.execute(query, [id]).fetchone()
             query = "SELECT content FROM files WHERE digest = ?"
             files = {}
-            for path, digest in json.loads(row["files"]).items():
+            for path, digest in json.loads((built or row)["files"]).items():
                 files[path] = db.execute(query, [digest]).fetchone()["content"]
                 require(hashlib.sha256(files[path]).hexdigest() == digest)
             require(row["seat"] in (LEARNER, ADVERSARY))
@@ -206,8 +208,14 @@ def write_settings(db: sqlite3.Connection, settings: Mapping[str, Any]) -> None:
 
 
 def keep_strategy(db: sqlite3.Connection, strategy: Strategy) -> None:
-    digests = {path: hashlib.sha256(data).hexdigest() for path, data in strategy.files.items()}
-    contents = zip(digests.values(), strategy.files.values(), strict=True)
-    db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?)", contents)
-    fields = strategy.id, strategy.seat, str(strategy.spec), strategy.folder, json.dumps(digests)
+    digests = keep_files(db, strategy.files)
+    fields = strategy.id, strategy.seat, str(strategy.spec), strategy.folder, digests
     db.execute("INSERT OR REPLACE INTO strategies VALUES (?, ?, ?, ?, ?)", fields)
+
+
+def keep_files(db: sqlite3.Connection, files: Mapping[str, bytes]) -> str:
+    """Returns the digest of each path, as JSON."""
+    digests = {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
+    contents = zip(digests.values(), files.values(), strict=True)
+    db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?)", contents)
+    return json.dumps(digests)

@@ -24,15 +24,7 @@ def from_files(seat: Seat, files: Mapping[str, bytes], main: str | None = None) 
 
     `main` names its file, as in "mine.py" or "mine.py:Class", where `find_main` could not tell.
     """
-    kept = {checked_name(name).parts: data for name, data in files.items() if not is_litter(name)}
-    paths = sorted(kept)
-    for path, following in pairwise(paths):
-        if following[: len(path)] == path:
-            raise InputError(f'"{"/".join(path)}" is the name of both a file and a folder')
-    # Finder and Explorer wrap what they compress in a folder.
-    levels = zip(*(path[:-1] for path in paths), strict=False)
-    wrappers = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    named = {"/".join(path[wrappers:]): kept[path] for path in paths}
+    named = unwrapped(files)
     target = main or find_main(seat, named)
     if (script := split_target(target)[0]) not in named:
         way_out = suggest(script[:60], named)  # Its time grows with the square of the length.
@@ -48,6 +40,24 @@ def from_files(seat: Seat, files: Mapping[str, bytes], main: str | None = None) 
         folder=FOLDER,
         files={f"{FOLDER}/{name}": data for name, data in named.items()},
     )
+
+
+def checked_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """`files` in order and less litter, if any system can write them all inside one folder."""
+    kept = {checked_name(name).parts: data for name, data in files.items() if not is_litter(name)}
+    paths = sorted(kept)
+    for path, following in pairwise(paths):
+        if following[: len(path)] == path:
+            raise InputError(f'"{"/".join(path)}" is the name of both a file and a folder')
+    return {"/".join(path): kept[path] for path in paths}
+
+
+def unwrapped(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """`checked_files`, out of the folder in which Finder and Explorer wrap what they compress."""
+    kept = checked_files(files)
+    levels = zip(*(name.split("/")[:-1] for name in kept), strict=False)
+    wrappers = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return {name.split("/", wrappers)[-1]: data for name, data in kept.items()}
 
 
 def main_of(bot: Strategy) -> str:

@@ -97,6 +97,13 @@ def rules(about: About, keys: Mapping[str, str], hidden: Sequence[HiddenEntry] |
             **about.sandbox_limits.model_dump(exclude={"python", "image"}),
             "packages": about.packages,
         },
+        "languages": {
+            "python": {"name": "Python", "suffixes": [".py"], "build": None, "run": None},
+            **{key: each.model_dump(exclude={"sample"}) for key, each in about.languages.items()},
+        }
+        if about.sandbox
+        else {},
+        "builds": about.build_limits.model_dump(),
         "private": about.private,
         "joining": about.joining,
         "instructions": about.instructions,

@@ -1,9 +1,9 @@
-"""What an entrant needs to begin: the arena as a wheel for pip, and the two starters."""
+"""What an entrant needs to begin: the arena as a wheel for pip, and the starters."""
 
 import threading
 from collections.abc import Iterator
 from functools import cache
-from importlib import metadata, resources, util
+from importlib import metadata, util
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +11,7 @@ from fastapi import APIRouter, Response
 
 from arena_proto.rules import Seat
 from arena_server.model.refusals import NotOffered
+from arena_server.scaffold import SUFFIXES, starter
 
 _DISTRIBUTION = metadata.distribution("bandit-arena")
 _STEM = f"bandit_arena-{_DISTRIBUTION.version}"
@@ -19,6 +20,7 @@ WHEEL = f"{_STEM}-py3-none-any.whl"
 _PACKAGES = ("arena_proto", "arena_clients", "arena_adversaries", "arena_server")
 # An editable install is a working tree, where an editor, a test or the host may have left files.
 _CODE = {".py", ".pyi", ".typed", ".proto", ".sql", ".toml", ".html", ".css", ".js", ".svg"}
+_STARTERS = Path("scaffold", "starters")
 _METADATA = ("METADATA", "entry_points.txt", "WHEEL")
 
 
@@ -32,25 +34,22 @@ def routes() -> APIRouter:
         with packing:
             return _download(WHEEL, _wheel(), "application/zip")
 
-    @router.get("/starters/{seat}.py")
-    def starter_file(seat: Seat) -> Response:
-        return _download(f"{seat}.py", starter(seat).encode(), "text/x-python")
+    @router.get("/starters/{seat}.{suffix}")
+    def starter_file(seat: Seat, suffix: str) -> Response:
+        for language, known in SUFFIXES.items():
+            if known == f".{suffix}":
+                return _download(f"{seat}{known}", starter(seat, language).encode(), "text/plain")
+        raise NotOffered(f"a starter's name ends in one of {', '.join(SUFFIXES.values())}")
 
     return router
-
-
-@cache
-def starter(seat: Seat) -> str:
-    """What `arena new SEAT starter` writes."""
-    file = resources.files("arena_server.scaffold") / "starters" / f"{seat}.py"
-    return file.read_text(encoding="utf-8")
 
 
 def own_files(package: Path) -> Iterator[Path]:
     """The project's files in the folder of one package."""
     for file in sorted(package.rglob("*")):
         hidden = any(p.startswith((".", "__pycache__")) for p in file.relative_to(package).parts)
-        if file.suffix in _CODE and not hidden and file.is_file():
+        code = SUFFIXES.values() if file.parent == package / _STARTERS else _CODE
+        if file.suffix in code and not hidden and file.is_file():
             yield file
 
 

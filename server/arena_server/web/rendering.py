@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from arena_proto.escaping import printable
 from arena_proto.rules import Seat
+from arena_server import scaffold
 from arena_server.contest.contest import About
 from arena_server.contest.leaderboard import Leaderboard
 from arena_server.standings import text
@@ -63,6 +64,7 @@ _templates = Environment(
 _templates.globals.update(
     text=text, drawing=drawing, downloads=downloads, link=_link, gap=documents.gap, paging=paging
 )
+_templates.globals.update(scaffold=scaffold)
 _templates.filters.update(
     moment=_moment,
     markdown=_markdown,

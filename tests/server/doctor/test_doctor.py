@@ -12,7 +12,7 @@ from arena_server.store import Store, disk
 from release.releases import arena
 from serving import CONTEST, serving
 
-HOSTING = ["sandbox", "open files", "store", "disk space", "local disk", "locks"]
+HOSTING = ["sandbox", "languages", "open files", "store", "disk space", "local disk", "locks"]
 
 
 def lines(*words, status):
@@ -50,7 +50,8 @@ def test_every_check_passes_beside_a_running_server_and_leaves_nothing(server):
     found = lines(*flags, "--token", server.remote("ada").token, status=0)
     assert verdicts(found) == dict.fromkeys(["match", *HOSTING, "server", "token"], "ok")
     assert "all 7 practice matches" in found["open files"][1]
-    assert '"Course"' in found["server"][1]
+    assert '"Course", which takes Python' in found["server"][1]
+    assert found["languages"][1].startswith("this contest takes Python (.py)")
     assert '"ada"' in found["token"][1]
     assert not list(server.store.glob(".*"))
 
@@ -92,7 +93,9 @@ def test_a_host_gets_the_remedy_of_each_failure_in_one_run(tmp_path, monkeypatch
         "local disk": "network file system (nfs4)",
         "locks": "name another folder",
     }
-    assert verdicts(found) == dict.fromkeys(remedies, "FAILED") | {"server": "skipped"}
+    assert verdicts(found) == dict.fromkeys(remedies, "FAILED") | dict.fromkeys(
+        ["languages", "server"], "skipped"
+    )
     assert [name for name, remedy in remedies.items() if remedy not in found[name][1]] == []
 
 

@@ -41,7 +41,7 @@ def test_any_name_that_is_accepted_gives_a_bot_that_plays(tmp_path, name):
     assert not play(path, "bernoulli", horizon=5, in_process=True).matches[0].faults
 
 
-@pytest.mark.parametrize("name", ["random", "numpy", "a:b", "bot.js", ".py"])
+@pytest.mark.parametrize("name", ["random", "numpy", "a:b", "bot.go", ".py"])
 def test_a_name_that_would_not_work_is_refused(tmp_path, name):
     with pytest.raises(InputError):
         write_starter("learner", str(tmp_path / name))

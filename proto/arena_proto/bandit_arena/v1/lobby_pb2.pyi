@@ -54,6 +54,7 @@ class GetRulesResponse(_message.Message):
     OPEN_FIELD_NUMBER: _builtins.int
     UPLOAD_BYTES_FIELD_NUMBER: _builtins.int
     PING_SECONDS_FIELD_NUMBER: _builtins.int
+    LANGUAGES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The contest's name."""
     open: _builtins.bool
@@ -78,6 +79,12 @@ class GetRulesResponse(_message.Message):
 
     @_builtins.property
     def adversaries(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def languages(self) -> _containers.RepeatedCompositeFieldContainer[Global___HostedLanguage]:
+        """The languages in which a bot may be submitted. Empty if the server can take no submissions, or
+        is of version 0.1.0, which takes only Python.
+        """
+
     def __init__(
         self,
         *,
@@ -90,14 +97,43 @@ class GetRulesResponse(_message.Message):
         open: _builtins.bool = ...,
         upload_bytes: _builtins.int = ...,
         ping_seconds: _builtins.int = ...,
+        languages: _abc.Iterable[Global___HostedLanguage] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "practice_clock", b"practice_clock", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adversaries", b"adversaries", "clock", b"clock", "learners", b"learners", "name", b"name", "open", b"open", "ping_seconds", b"ping_seconds", "practice_clock", b"practice_clock", "rules", b"rules", "upload_bytes", b"upload_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adversaries", b"adversaries", "clock", b"clock", "languages", b"languages", "learners", b"learners", "name", b"name", "open", b"open", "ping_seconds", b"ping_seconds", "practice_clock", b"practice_clock", "rules", b"rules", "upload_bytes", b"upload_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetRulesResponse: _TypeAlias = GetRulesResponse  # noqa: Y015
+
+@_typing.final
+class HostedLanguage(_message.Message):
+    """A language that the host can build and run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SUFFIXES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Such as "C++"."""
+    @_builtins.property
+    def suffixes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The endings of its source files, such as ".cpp"."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        suffixes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "suffixes", b"suffixes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HostedLanguage: _TypeAlias = HostedLanguage  # noqa: Y015
 
 @_typing.final
 class HostedRules(_message.Message):

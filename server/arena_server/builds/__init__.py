@@ -1,0 +1,1 @@
+"""Submitted bots in other languages than Python: their sources, toolchains and builds."""
