@@ -4,7 +4,7 @@ LOWEST := .venv/lowest
 PROTOS := $(wildcard proto/arena_proto/bandit_arena/v1/*.proto)
 GENERATED ?= proto
 
-.PHONY: install demo test bench lint generate
+.PHONY: install demo test slow-test bench lint generate
 
 install: .venv/installed
 
@@ -13,6 +13,9 @@ demo: .venv/installed
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+slow-test: .venv/installed-test
+	$(BIN)/pytest --numprocesses auto --dist loadfile slow_tests
 
 bench: .venv/installed-test
 	$(BIN)/python benchmarks/speed.py

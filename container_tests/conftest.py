@@ -9,7 +9,7 @@ import pytest
 import yaml
 from docker.types import Ulimit
 
-pytest.register_assert_rewrite("guards", "containers")
+pytest.register_assert_rewrite("containers")
 
 SERVICE = yaml.safe_load((Path(__file__).parents[1] / "compose.yaml").read_text())["services"]
 OPTIONS = {

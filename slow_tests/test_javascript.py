@@ -9,7 +9,7 @@ from commands import arena_here
 
 pytestmark = pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 PROTO = Path("proto/arena_proto/bandit_arena/v1/referee.proto")
 LEARNER, ADVERSARY = 'program("node", "learner.js")', 'program("node", "adversary.js")'
 

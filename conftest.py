@@ -23,12 +23,9 @@ settings.load_profile("seeded")
 LONGEST = (
     "test_docs.py",
     "test_theorems.py",
-    "test_cluster.py",
     "test_browser.py",
-    "test_recovery.py",
     "test_hostile_field.py",
     "test_course.py",
-    "test_javascript.py",
 )
 
 

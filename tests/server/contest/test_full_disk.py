@@ -1,10 +1,8 @@
-"""A server that is killed, or whose disk fills, loses nothing."""
+"""A server whose disk fills loses nothing."""
 
 import resource
-import runpy
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -14,26 +12,12 @@ from arena_proto.errors import HostError
 from arena_server.store import Store
 from serving import CONTEST, learner, serving
 
-pytestmark = pytest.mark.timeout(1200)
-
-KILLS = Path(__file__).parents[3] / "benchmarks" / "kills.py"
 GOOD = learner().encode()
 
 
 def query(store, sql):
     with closing(sqlite3.connect(store.database.path)) as db:
         return db.execute(sql).fetchall()
-
-
-def test_after_a_kill_in_each_phase_nothing_is_lost_or_doubled_and_the_grades_are_the_same(
-    tmp_path,
-):
-    run, wrong = runpy.run_path(str(KILLS))["compare"](tmp_path, kills=3, seed=0)
-    assert wrong == []
-    assert run.killed == {"trials": 1, "ranked matches": 1, "final": 1}
-    assert [trial for _, trial, _ in run.outcome["trials"]] == ["failed", "failed", "passed"]
-    grades = [row for row in run.outcome["grades after the final"] if "matches" in row]
-    assert [(row["version"], row["matches"]) for row in grades if row["entrant"]] == [(3, 2)]
 
 
 def test_a_full_disk_gives_a_clear_error_and_the_contest_goes_on_once_there_is_room(tmp_path):
