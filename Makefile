@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
+RELEASE := .venv/release
 PROTOS := $(wildcard proto/arena_proto/bandit_arena/v1/*.proto)
 GENERATED ?= proto
 
@@ -17,8 +18,10 @@ test: .venv/installed-test
 slow-test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --dist loadfile slow_tests
 
-bench: .venv/installed-test
+bench: .venv/installed-test $(RELEASE)/installed
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/ranked.py
+	$(BIN)/python benchmarks/busy.py
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/large_store.py
 
@@ -36,6 +39,11 @@ generate: .venv/installed-lint $(LOWEST)/installed
 $(LOWEST)/installed: pyproject.toml | $(BIN)/python
 	$(PYTHON) -m venv $(LOWEST)
 	$(LOWEST)/bin/python -m pip install --quiet --no-compile --editable ".[lowest]"
+	touch $@
+
+$(RELEASE)/installed: | $(BIN)/python
+	$(PYTHON) -m venv $(RELEASE)
+	$(RELEASE)/bin/python -m pip install --quiet "git+file://$(CURDIR)@ae4f237"
 	touch $@
 
 $(BIN)/python:

@@ -14,6 +14,7 @@ x-runs-bots: &runs-bots
     - apparmor=unconfined
   # A backstop for what the kernel holds on the bots' behalf, which no sandbox counts.
   mem_limit: ${ARENA_MEMORY:-8g}
+  # Above 16 GB, raise this by 256 for each GB: there are more lanes, and each may start 64.
   pids_limit: 4096
 
 # Never give these `ports`. Whoever reaches one of Dask's can run code, and read the contest's keys.

@@ -16,19 +16,10 @@ from arena_server.config.sandbox import SandboxSection
 from arena_server.referee.setup import Setup
 from arena_server.sandbox import open_sandbox
 from arena_server.seating.drivers import OverGrpc
-from arena_server.strategies import from_files, load
+from arena_server.strategies import load
 
-EXP3 = Path(__file__).parents[1] / "examples" / "exp3.py"
-ADVERSARY = b"""
-from arena_adversaries import Adversary
-
-class Coins(Adversary):
-    def losses(self, t, recent):
-        return self.rng.random(self.game.arms)
-
-    def split(self, t, action, losses):
-        return [0.0, losses[action]]
-"""
+EXAMPLES = Path(__file__).parents[1] / "examples"
+LANES = 16
 
 
 @contextmanager
@@ -41,21 +32,21 @@ def one_core() -> Iterator[None]:
 
 
 @one_core()
-def on_a_worker(repeats: int = 5) -> None:
-    host = OverGrpc(open_sandbox("bubblewrap", SandboxSection()))
-    learner = load("learner", EXP3, Path())
+def on_a_worker(repeats: int = 3) -> None:
+    driver = OverGrpc(open_sandbox("bubblewrap", SandboxSection()))
+    learner = load("learner", "exp3.py", EXAMPLES)
     adversaries = {
         "the house": load("adversary", "bernoulli(gap=0.1, delay=lag(1))", Path()),
-        "a submitted adversary": from_files("adversary", {"bot.py": ADVERSARY}),
+        "a submitted adversary": load("adversary", "toll.py", EXAMPLES),
     }
     for name, adversary in adversaries.items():
         for horizon in (100, 10_000):
-            setup, costs = Setup(Rules(arms=4, horizon=horizon, span=2, memory=1), "key"), []
+            rules, costs = Rules(arms=4, horizon=horizon, span=2, memory=1), []
             for _ in range(repeats):
                 before = time.perf_counter()
-                [result] = host.play(setup, learner, adversary)
-                costs.append(time.perf_counter() - before)
-                assert not result.fault, result.fault
+                results = driver.play(Setup(rules, "key", range(LANES)), learner, adversary)
+                costs.append((time.perf_counter() - before) / LANES)
+                assert not any(result.fault for result in results)
             print(f"{horizon:,} rounds against {name}: {statistics.median(costs):.2f} s")
 
 

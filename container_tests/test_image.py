@@ -42,6 +42,21 @@ def test_the_health_check_fails_when_nothing_serves(run):
     assert not healthy(run(entrypoint=["tini", "sleep", "200"], network_mode="none"))
 
 
+def test_it_takes_the_languages_whose_toolchains_it_was_built_with(run, tmp_path):
+    (contest := tmp_path / "contest").mkdir()
+    (contest / "contest.toml").write_text(CONTEST)
+    container, referee, _ = serve_contest(run, contest)
+    token = inside(container, "invite", "ada", "--store", "/data").strip()
+
+    def submit(language, file):
+        arena("new", "learner", "mine", "--language", language, cwd=tmp_path)
+        flags = "--seat", "learner", "--server", referee, "--token", token
+        return arena("submit", file, *flags, cwd=tmp_path)
+
+    assert "passed its trial" in submit("c", "mine.c").stdout
+    assert "takes Python (.py), C (.c)\n" in submit("rust", "mine.rs").stderr
+
+
 def test_an_entrant_practises_and_is_judged_and_the_store_outlives_the_container(run, tmp_path):
     (contest := tmp_path / "contest").mkdir()
     (contest / "contest.toml").write_text(CONTEST)
