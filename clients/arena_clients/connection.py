@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,11 +64,11 @@ class Ticket:
     code: str = field(repr=False)
 
     @classmethod
-    def from_environment(cls, seat: Seat, variables: Mapping[str, str] = os.environ) -> "Ticket":
-        roots = variables.get("ARENA_TLS_ROOTS")
-        tls = variables.get("ARENA_TLS") == "1"
-        address = Address(variables["ARENA_ADDRESS"], tls, Path(roots) if roots else None)
-        return cls(address, seat, variables["ARENA_TICKET"])
+    def from_environment(cls, seat: Seat) -> "Ticket":
+        roots = os.environ.get("ARENA_TLS_ROOTS")
+        tls = os.environ.get("ARENA_TLS") == "1"
+        address = Address(os.environ["ARENA_ADDRESS"], tls, Path(roots) if roots else None)
+        return cls(address, seat, os.environ["ARENA_TICKET"])
 
     def to_environment(self) -> dict[str, str]:
         return {

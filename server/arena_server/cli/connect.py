@@ -108,7 +108,8 @@ def _play(strategy: "Strategy", reservation: "RemoteReservation") -> None:
     from arena_adversaries.building import adversary_bot
     from arena_clients.building import learner_bot
     from arena_clients.connection import take_seat
-    from arena_server.seating.adapter.seat import DISCONNECTED, adapted
+    from arena_server.seating.adapter.adapter import adapted
+    from arena_server.seating.adapter.remote import play_remotely
     from arena_server.seating.launch import Unconfined
 
     async def run_program() -> None:
@@ -118,11 +119,13 @@ def _play(strategy: "Strategy", reservation: "RemoteReservation") -> None:
                 await asyncio.wait([running.exit], timeout=1)
 
     async def run_adapter() -> None:
-        async with adapted(strategy, Unconfined(), reservation.ticket.to_environment()) as ending:
-            while not (ending.done() or reservation.lost):
-                await asyncio.wait([ending], timeout=1)
-            # The server sees only that the bot has left.
-            if ending.done() and (foul := ending.result()) is not DISCONNECTED:
+        async with adapted(strategy, Unconfined()) as adapter:
+            playing = asyncio.create_task(play_remotely(adapter, reservation.ticket))
+            while not (playing.done() or reservation.lost):
+                await asyncio.wait([playing], timeout=1)
+            if playing.cancel():
+                await asyncio.wait([playing])
+            elif foul := playing.result():
                 print(f"The {strategy.seat} {foul.reason}", file=sys.stderr)
 
     if strategy.kind.is_command:

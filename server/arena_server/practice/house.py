@@ -9,9 +9,11 @@ from contextlib import asynccontextmanager, suppress
 from arena_proto.errors import suggest
 from arena_proto.rules import Seat
 from arena_server.model.refusals import NotOffered
+from arena_server.seating.adapter.adapter import adapted
 from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Clock
-from arena_server.seating.launch import Unconfined
+from arena_server.seating.launch import Unconfined, has_adapter
+from arena_server.seating.over_grpc import Seated
 from arena_server.seating.private_service import PrivateService
 from arena_server.seating.timer import Timer
 from arena_server.strategies import Strategy
@@ -48,7 +50,11 @@ class House:
         raise NotOffered(f'the house has no {seat} "{name}"; {suggest(name, offered)}')
 
     @asynccontextmanager
-    async def seat(self, strategy: Strategy) -> AsyncIterator[BotStream]:
+    async def seat(self, strategy: Strategy) -> AsyncIterator[Seated]:
+        if has_adapter(strategy, Unconfined()):
+            async with adapted(strategy, Unconfined(), self._clock) as adapter:
+                yield adapter
+            return
         if strategy.files or strategy.kind.is_command:
             async with self._service.seat(strategy, Unconfined(), self._clock) as stream:
                 yield stream

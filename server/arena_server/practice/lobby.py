@@ -27,7 +27,7 @@ from arena_server.practice.house import House
 from arena_server.referee.resources import Stopped
 from arena_server.referee.setup import Setup, new_key
 from arena_server.seating.bot_stream import BotStream
-from arena_server.seating.over_grpc import drive
+from arena_server.seating.over_grpc import Seated, drive
 from arena_server.seating.service import Connection, RefereeService
 from arena_server.seating.timer import Timer
 from arena_server.strategies import Strategy
@@ -169,7 +169,7 @@ class Lobby:
         )
         streams: dict[Seat, BotStream] = {}
 
-        def start(seat: Seat) -> AbstractAsyncContextManager[BotStream]:
+        def start(seat: Seat) -> AbstractAsyncContextManager[Seated]:
             if house and house.seat == seat:
                 return self._house.seat(house)
             return nullcontext(streams[seat])

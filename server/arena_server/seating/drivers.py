@@ -18,7 +18,7 @@ from arena_server.seating.launch import Launcher, Unconfined, has_adapter
 from arena_server.strategies import Strategy
 
 if TYPE_CHECKING:
-    from arena_server.seating.bot_stream import BotStream
+    from arena_server.seating.over_grpc import Seated
 
 # A bot needs one connection. The others let a client library try again.
 _CALLERS = 4
@@ -153,15 +153,21 @@ class OverGrpc:
             return await drive(setup, stream, lambda: self._seated(adversary, setup.lanes))
 
     @asynccontextmanager
-    async def _seated(self, strategy: Strategy, lanes: int = 1) -> AsyncIterator["BotStream"]:
-        """Each bot has a service of its own, so even its opponent's ticket would open no seat."""
-        from arena_server.seating.private_service import private_service
-
+    async def _seated(self, strategy: Strategy, lanes: int = 1) -> AsyncIterator["Seated"]:
         launcher, clock = self.launcher, self.clock
         if self.confines(strategy):
             clock = clock or Clock()
         elif self._is_house(strategy):
             launcher, clock = Unconfined(), (clock or Clock()).times(HOUSE_PATIENCE)
+        if has_adapter(strategy, launcher):
+            from arena_server.seating.adapter.adapter import adapted
+
+            async with adapted(strategy, launcher, clock, lanes) as adapter:
+                yield adapter
+            return
+        from arena_server.seating.private_service import private_service
+
+        # Each bot has a service of its own, so even its opponent's ticket would open no seat.
         async with (
             private_service(_CALLERS) as service,
             service.seat(strategy, launcher, clock, lanes) as stream,

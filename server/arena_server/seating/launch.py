@@ -24,6 +24,9 @@ from arena_server.strategies import Strategy
 LEAST_LANE_MB = 256
 """The memory that is set aside for a lane's process. Python with numpy uses about a tenth of it."""
 
+LEAVING_SECONDS = 2.0
+"""How long a user's own bot has to exit after its match, as it may have files to save."""
+
 
 class Launcher(Protocol):
     @property

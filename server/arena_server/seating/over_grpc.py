@@ -1,32 +1,42 @@
-"""Refereeing a match between two bots that are connected over gRPC."""
+"""Refereeing a match between two bots that are in other processes."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor, wait
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing
+from typing import Protocol
 
 from arena_proto.errors import Foul
-from arena_proto.messages import AdversaryStart, Answer, Move, Question, Score, Splits, Turn
+from arena_proto.messages import AdversaryStart, Answer, Hello, Move, Question, Score, Splits, Turn
 from arena_proto.rules import ADVERSARY, LEARNER, Seat
 from arena_server.model.results import Result
 from arena_server.referee.core import Ask, Referee, Steps, advance
 from arena_server.referee.setup import Setup
-from arena_server.seating.bot_stream import BotStream
 
 _SLIGHT_ROUNDS = 64
 
 
+class Seated(Protocol):
+    """A bot in its seat: a `BotStream` over gRPC, or an `Adapter`. A failure raises a `Foul`."""
+
+    async def hello(self) -> Hello: ...
+
+    async def ask(self, question: Question) -> Answer: ...
+
+    async def finish(self, score: Score) -> None: ...
+
+
 async def drive(
     setup: Setup,
-    learner: BotStream,
-    start_adversary: Callable[[], AbstractAsyncContextManager[BotStream]],
+    learner: Seated,
+    start_adversary: Callable[[], AbstractAsyncContextManager[Seated]],
     aside: Executor | None = None,
 ) -> list[Result]:
     """Referee one stream's matches, and tell both bots the score.
 
     If matches share an event loop, long steps go to the executor `aside`, so that none blocks it.
     """
-    streams: dict[Seat, BotStream] = {LEARNER: learner}
+    streams: dict[Seat, Seated] = {LEARNER: learner}
     async with AsyncExitStack() as running:
         with closing(Referee(setup).play()) as game:
             step: Ask | list[Result] = next(game)

@@ -12,13 +12,12 @@ from arena_proto.spec import StrategyKind
 from arena_server.processes.reaper import reaped
 from arena_server.seating.bot_stream import BotStream
 from arena_server.seating.clock import Clock
-from arena_server.seating.launch import Launcher, has_adapter, seating
+from arena_server.seating.launch import LEAVING_SECONDS, Launcher, seating
 from arena_server.seating.service import RefereeService, listen, new_server
 from arena_server.seating.timer import Timer
 from arena_server.strategies import Strategy
 
 _SOCKET_PATH_BYTES = 100
-_LEAVING_SECONDS = 2.0
 
 
 class PrivateService(RefereeService):
@@ -30,17 +29,11 @@ class PrivateService(RefereeService):
     ) -> AsyncIterator[BotStream]:
         """Start `strategy` in its seat, and kill it afterwards.
 
-        A user's own bot first gets a moment to exit, as it may have files to save. Other bots have
-        none, and waiting for Python to exit is slow.
+        A user's own bot first gets a moment to exit. Other bots have no files to save, and waiting
+        for Python to exit is slow.
         """
         with self.reserve(strategy.seat) as reservation:
             variables = seating(strategy, self.address, reservation.ticket)
-            if has_adapter(strategy, launcher):
-                from arena_server.seating.adapter.seat import adapted
-
-                async with adapted(strategy, launcher, variables, clock, lanes) as ending:
-                    yield BotStream(reservation, Timer(None), ending)
-                return
             async with launcher.launch(strategy, variables) as running:
                 timer = Timer(clock, lanes, running.usage, launcher.confines(strategy))
                 yield BotStream(reservation, timer, running.exit, running.kill)
@@ -50,7 +43,7 @@ class PrivateService(RefereeService):
                     and strategy.kind is not StrategyKind.INSTALLED
                     and not launcher.confines(strategy)
                 ):
-                    await asyncio.wait([running.exit], timeout=_LEAVING_SECONDS)
+                    await asyncio.wait([running.exit], timeout=LEAVING_SECONDS)
 
 
 @asynccontextmanager

@@ -1,1 +1,1 @@
-"""The adapter, which takes a seat over gRPC for a bot that has a process for each lane."""
+"""The adapter, which plays a seat for a bot that has a process for each lane."""

@@ -92,6 +92,7 @@ class Lane:
         try:
             self.timer.check(now)
         except Foul as foul:
+            pipes.process.kill()  # The match may go on without it.
             if not self._asked:
                 raise
             advice = "it has not read its input" if pipes.unsent else f"be sure to {_FLUSH}"
