@@ -24,6 +24,7 @@ from arena_server.strategies.bundles import checked_files
 _START_SECONDS = 60
 _ENDING_SECONDS = 5
 _LINE_BYTES = 2**13
+_LONG_AGO = 10**9
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ async def _run(
         for name, content in files.items():
             (code / name).parent.mkdir(parents=True, exist_ok=True)
             (code / name).write_bytes(content)
+            if b"\0" in content:  # So that `make` takes no binary for newer than its source.
+                os.utime(code / name, (_LONG_AGO, _LONG_AGO))
         for written in code.rglob("*"):
             written.chmod(0o755)
         listener.bind(str(address := code.with_name("socket")))

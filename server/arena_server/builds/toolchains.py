@@ -43,7 +43,8 @@ class Toolchains:
         program = str(source.spec.args[0])
         name = program.removeprefix(f"{source.folder}/")
         if not ran.failure and name != program and name not in ran.files:
-            return Ran(ran.printed, f'left no file "{name}", which is the program to run')
+            hidden = "; hidden files are not kept" * ("/." in f"/{name}")
+            return Ran(ran.printed, f'left no file "{name}", which is the program to run{hidden}')
         language = self.languages.get(build.language)
         if ran.failure and language and (trouble := self._trouble(language)):
             raise HostError(f"the toolchain of {language.name} no longer works: {trouble}")

@@ -51,7 +51,7 @@ FOR_KIND: dict[FaultKind, str] = {
     "slow_start": "Import and prepare less before the first move.",
     "deadline": "Look for a loop that never ends, or an answer that is never sent. If it is only "
     "slow, do less for each move, or make fewer moves by holding an action.",
-    "ended": "It must answer every message until the score comes. What it printed may say why it "
+    "ended": "It must answer every message until the match ends. What it printed may say why it "
     "left.",
     "limit": "Keep it within the sandbox's limits on memory and CPU time.",
     "action": "Return an action of the game: an arm is a whole number from 0 to arms − 1, and a "
@@ -62,7 +62,8 @@ FOR_KIND: dict[FaultKind, str] = {
     "memory": MEMORY,
     "lag": "Use only the lags 0 to span − 1, or state the span that it needs: "
     "Needs(span=Range(least=…)).",
-    "split": "Split the loss of the action played into parts that are 0 or more and add up to it.",
+    "split": "Split the loss of the action played into parts that are 0 or more and add up to "
+    "it. In lines, write each with 17 significant digits.",
     "too_large": "Ask less of the referee: use fewer parts, or functions with fewer terms.",
     "protocol": "Answer each message once, as docs/protocol.md lays down.",
     "line": "Write only the answers that docs/lines.md lays down, one a line.",

@@ -18,6 +18,7 @@ from arena_server.sandbox import meter
 from arena_server.sandbox.engine import (
     NOBODY,
     OPEN_FILES,
+    PIPES,
     SCRATCH,
     SDK,
     VARIABLES,
@@ -121,6 +122,11 @@ class Bubblewrap:
         words += ["--uid", str(NOBODY), "--gid", str(NOBODY), "--hostname", "sandbox"]
         words += ["--size", str(limits.disk_mb * 2**20), "--tmpfs", SCRATCH, *_mounts(files)]
         words += ["--symlink", SCRATCH, "/dev/shm"]
+        # These usually lead into /proc. Standard error is a pipe with no name.
+        words += ["--symlink", "/dev/null", "/dev/stderr"]
+        if bot_command.pipes:
+            words += ["--symlink", f"{PIPES}/input", "/dev/stdin"]
+            words += ["--symlink", f"{PIPES}/output", "/dev/stdout"]
         # There is no /proc, but the loader reads this link to find a relocatable Python's library.
         words += ["--symlink", str(Path(self.python).resolve()), "/proc/self/exe"]
         words += ["--remount-ro", "/", "--chdir", bot_command.folder, "--seccomp", str(rules)]

@@ -95,5 +95,6 @@ def ending(status: int, limits: SandboxSection) -> Foul:
     if status == 128 + _SIGXCPU:
         return limits.out_of_cpu
     if status == 127:
-        return Foul("ended", "exited with status 127: the sandbox has no such program")
+        advice = "a file of your own needs ./ before its name, and a script needs LF, not CRLF"
+        return Foul("ended", f"exited with status 127: the sandbox has no such program ({advice})")
     return how_it_ended(128 - status if 128 < status < 160 else status)

@@ -1,5 +1,6 @@
 """Starting a bot."""
 
+import errno
 import os
 import shutil
 import sys
@@ -97,6 +98,8 @@ def _prepared(strategy: Strategy, seating: dict[str, str]) -> tuple[list[str], d
     if program and not shutil.which(words[0]):
         found = Path(words[0]).is_file()
         why = "it is not executable" if found else "there is no such program"
+        if not found and " " in words[0]:
+            why += '; give each word of the command by itself, as in ("node", "bot.js")'
         raise InputError(f'cannot run "{words[0]}": {why}')
     environment = {**os.environ, **variables, **seating}
     return words, {"env": environment, "cwd": strategy.folder if program else None}
@@ -107,6 +110,11 @@ def _starting(words: list[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOEXEC) and Path(words[0]).is_file():
+            raise InputError(
+                f'cannot run "{words[0]}": a script must begin with #! and a program that exists, '
+                "in a line that ends in LF, not CRLF; a binary must be built for this machine"
+            ) from None
         raise HostError(f"cannot start {words[0]}: {error.strerror}") from None
 
 

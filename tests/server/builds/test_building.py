@@ -32,6 +32,18 @@ def test_a_build_keeps_the_folder_that_it_leaves():
     assert ran.files == {"bot": b"1", "lib/y": b"x\n"}
 
 
+def test_a_binary_that_was_sent_is_older_than_its_source():
+    files = {"a.sh": b"[ bot -ot a.sh ] && printf new >bot", "bot": b"\0old"}
+    source = read_source(files, "learner", None, {"shell": SHELL})
+    assert toolchains().build(source, source.build).files["bot"] == b"new"
+
+
+def test_a_hidden_program_is_said_not_to_be_kept():
+    hidden = {"shell": SHELL.model_copy(update={"run": "./.bot"})}
+    source = read_source({"a.sh": b">.bot"}, "learner", None, hidden)
+    assert toolchains().build(source, source.build).failure.endswith("hidden files are not kept")
+
+
 @pytest.mark.parametrize(
     ("script", "failure"),
     [

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY, LEARNER, Rules
 from arena_proto.spec import Spec
 from arena_server.config.sandbox import SandboxSection
@@ -107,6 +108,7 @@ def test_a_convex_game_is_played_in_points_and_coefficients(tmp_path):
         (playing("nan"), "line", "must be finite"),
         (playing("1_0"), "line", "where an arm was due"),
         (playing("0,1"), "line", "spaces between"),
+        (playing("0 1 2"), "line", "too many numbers"),
         (playing("ready"), "line", "right seat"),
         (playing("0.5"), "action", "played arm 0.5"),
         (playing("1e999"), "action", "the arms are 0 to 1"),
@@ -127,13 +129,40 @@ def test_each_mistake_of_a_learner_has_its_own_advice(tmp_path, script, kind, ad
     [
         ("read x; echo 1", "right seat"),
         ("read x; echo ready steady", '"ready" was due'),
-        ("read x; echo ready; while read x; do echo 0.5; done", "a row of 2 losses"),
+        (
+            "read x; echo ready; while read x; do echo 0.5; done",
+            "losses was due; that is too few",
+        ),
     ],
 )
 def test_each_mistake_of_an_adversary_has_its_own_advice(tmp_path, script, advice):
     fault = match(tmp_path, playing("0 6"), script).fault
     assert (fault.seat, fault.kind) == (ADVERSARY, "line")
     assert advice in fault.reason
+
+
+def test_a_stray_number_is_not_played_as_the_next_move(tmp_path):
+    fault = match(tmp_path, playing("1\\n0")).fault
+    assert (fault.kind, fault.round) == ("line", 1)
+    assert "wrote '0' when no answer was due" in fault.reason
+
+
+def test_a_program_that_is_only_greeted_never_sees_its_input_end(tmp_path):
+    OverGrpc().greet([shell(LEARNER, "read line; touch ended", tmp_path)])
+    assert not (tmp_path / "ended").exists()
+
+
+@pytest.mark.parametrize("text", [b"#!/bin/sh\r\necho 0\r\n", b"echo 0\n"])
+def test_a_script_that_cannot_start_is_told_why(tmp_path, text):
+    (tmp_path / "bot").write_bytes(text)
+    (tmp_path / "bot").chmod(0o755)
+    with pytest.raises(InputError, match=r"begin with #!.*not CRLF"):
+        OverGrpc().greet([load(LEARNER, 'stdio("./bot")', tmp_path)])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_an_answer_with_no_newline_is_quoted(tmp_path):
+    assert "wrote '0' with no newline" in match(tmp_path, "read x; printf 0; read x").fault.reason
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
@@ -159,7 +188,7 @@ def test_a_long_hold_makes_one_line_which_the_program_must_read(tmp_path):
     [result] = OverGrpc().play(setup, shell(LEARNER, playing("0 300000"), tmp_path), coins)
     [_, sums] = (tmp_path / "told").read_text().splitlines()
     assert (len(sums.split()), sums.count("1")) == (270_001, result.loss)
-    [result] = OverGrpc().play(setup, shell(LEARNER, "exec yes 0 100000", tmp_path), coins)
+    [result] = OverGrpc().play(setup, shell(LEARNER, "exec yes 0 300000", tmp_path), coins)
     assert "without reading its input" in result.fault.reason
 
 
@@ -170,3 +199,5 @@ def test_programs_score_the_same_in_a_sandbox(tmp_path):
     result = match(tmp_path, learner, toll, driver=confined)
     assert (result.faults, result.loss) == ((), 2.25)
     assert match(tmp_path, "sed s/.*/0/", toll, driver=confined).fault.kind == "unanswered"
+    by_name = "read x </dev/stdin && echo hello >/dev/stderr && echo 0 6 >/dev/stdout"
+    assert not match(tmp_path, by_name, toll, driver=confined).faults

@@ -9,10 +9,11 @@ import pytest
 from arena_proto.errors import InputError
 from arena_proto.rules import ADVERSARY
 from arena_server import play, table, tournament
+from arena_server.config.sandbox import SandboxSection
 from arena_server.contest.opening import open_contest
 from arena_server.report.write import write_report
+from arena_server.sandbox import Sandbox
 from arena_server.seating.drivers import OverGrpc
-from arena_server.seating.launch import Unconfined
 from arena_server.store import Store
 from arena_server.strategies import load
 from arena_server.tournaments.replay import replay
@@ -46,11 +47,12 @@ def test_a_sweep_over_one_table_says_once_what_was_read_and_escapes_it(capfd):
 
 
 def test_a_confined_bot_cannot_send_notes_to_the_terminal():
-    class Confining(Unconfined):
+    class Confining(Sandbox):
         def confines(self, strategy):
             return True
 
-    [hello] = OverGrpc(Confining()).greet([load(ADVERSARY, 'table("x.csv")', Path())])
+    driver = OverGrpc(Confining("none", SandboxSection()))
+    [hello] = driver.greet([load(ADVERSARY, 'table("x.csv")', Path())])
     assert hello.notes == () and hello.arm_names[0] == "tea"
 
 

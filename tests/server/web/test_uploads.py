@@ -44,7 +44,9 @@ def test_a_refused_upload_is_told_why(web, signed):
         answer = web.post(path, content=content, headers=signed["ada"])
         return answer.status_code, answer.json().get("error", "")
 
-    assert send("a.pdf", "x") == (400, 'a submission is a .py file or a .zip, not "a.pdf"')
+    status, message = send("a.pdf", "x")
+    assert status == 400
+    assert message.startswith('"a.pdf" is no .zip, and in no language on offer; this contest takes')
     assert send("a.py", learner().ljust(LIMIT, "#")) == (202, "")
     status, message = send("a.py", learner())
     assert status == 429

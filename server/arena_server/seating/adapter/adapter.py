@@ -23,8 +23,8 @@ from arena_server.strategies import Strategy
 class Adapter:
     """A referee in this process asks it directly. `remote.py` takes it to any other."""
 
-    def __init__(self, strategy: Strategy, lanes: Sequence[Lane]) -> None:
-        self._lanes = lanes
+    def __init__(self, strategy: Strategy, lanes: Sequence[Lane], confined: bool) -> None:
+        self._lanes, self._confined = lanes, confined
         self._hello: Hello | None = None
         # A program of lines is asked round by round even when it is alone.
         longest = None if strategy.kind is StrategyKind.STDIO else LONGEST_TURN
@@ -46,7 +46,12 @@ class Adapter:
         return alone
 
     async def finish(self, score: Score) -> None:
-        """No lane is told the score. Its input ends, or it is killed, when it leaves the seat."""
+        """No lane is told the score. A user's own bot gets a moment to exit."""
+        if not self._confined:
+            for lane in self._lanes:
+                lane.pipes.end_input()
+            exits = [lane.pipes.process.exit for lane in self._lanes]
+            await asyncio.wait(exits, timeout=LEAVING_SECONDS)
 
 
 @asynccontextmanager
@@ -57,11 +62,7 @@ async def adapted(
     confined = launcher.confines(strategy)
     async with launcher.launch_lanes(strategy, count) as processes:
         lanes = [_lane(strategy, piped, clock, confined) for piped in processes]
-        yield Adapter(strategy, lanes)
-        if not confined:
-            for lane in lanes:
-                lane.pipes.end_input()
-            await asyncio.wait([each.process.exit for each in processes], timeout=LEAVING_SECONDS)
+        yield Adapter(strategy, lanes, confined)
 
 
 def _lane(strategy: Strategy, piped: Piped, clock: Clock | None, confined: bool) -> Lane:

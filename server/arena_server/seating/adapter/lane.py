@@ -95,7 +95,8 @@ class Lane:
             pipes.process.kill()  # The match may go on without it.
             if not self._asked:
                 raise
-            advice = "it has not read its input" if pipes.unsent else f"be sure to {_FLUSH}"
+            owed = f"it has not answered {self._asked()}; {_FLUSH}"
+            advice = "it has not read its input" if pipes.unsent else owed
             raise Foul(foul.kind, f"{foul.reason}; {advice}") from None
         if self._asked and pipes.process.usage and not pipes.unsent:
             before, self._used = self._used, pipes.process.usage()

@@ -10,7 +10,7 @@ from arena_server.seating.adapter.lane import Pipes, Talk
 _NUMERIC = b"0123456789+-.eE \t\r"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _SHOWN = 60
-_STRAY = "print anything but answers on standard error"
+_STRAY = "print debugging messages on standard error"
 
 
 class LineSpeaker:
@@ -24,13 +24,17 @@ class LineSpeaker:
         return Hello()
 
     def asked(self) -> str:
-        """The first line that it has yet to answer."""
-        lines = self._asking.splitlines() or [b""]
-        return f"the line {quoted(lines[min(self._pipes.received.count(10), len(lines) - 1)])}"
+        """The first line that it has yet to answer, and any answer that it has begun."""
+        lines, received = self._asking.splitlines() or [b""], self._pipes.received
+        line = quoted(lines[min(received.count(10), len(lines) - 1)])
+        begun = bytes(received.rpartition(b"\n")[2])
+        return f"the line {line}" + f" (it wrote {quoted(begun)} with no newline)" * bool(begun)
 
     def _exchange(self, text: str, count: int) -> Talk[list[bytes]]:
         """Send `text`, and take the next `count` lines."""
         pipes, received = self._pipes, self._pipes.received
+        if count and self._asking:
+            self._refuse_surplus()
         self._asking = text.encode()
         pipes.send(self._asking)
         lines = counted = 0
@@ -42,6 +46,14 @@ class LineSpeaker:
         *taken, rest = bytes(received).split(b"\n", count)
         del received[: len(received) - len(rest)]
         return taken
+
+    def _refuse_surplus(self) -> None:
+        """A stray number would pass for the next answer, and put every later one out of step."""
+        self._pipes.receive()
+        if surplus := self._pipes.received.lstrip():
+            line = quoted(bytes(surplus).partition(b"\n")[0])
+            advice = f"answer each line with one line, and {_STRAY}"
+            raise Foul("line", f"wrote {line} when no answer was due; {advice}")
 
     def _open(self, game: Game | Rules, seed: bytes, *more: object) -> Talk[bytes]:
         """Send the first line, with `more` after the seed, and take the answer."""
@@ -60,12 +72,15 @@ def written(values: Iterable[float]) -> str:
 def numbers(line: bytes, due: str, least: int, most: int) -> list[float]:
     """The `least` to `most` numbers of `line`. Python alone would also take `1_0` and `nan`."""
     words = line.split(None, most)
+    if not words or line.translate(None, _NUMERIC):
+        raise unreadable(line, due)
+    if not least <= len(words) <= most:
+        few = "few" if len(words) < least else "many"
+        raise Foul("line", f"wrote {quoted(line)} where {due} was due; that is too {few} numbers")
     try:
-        if least <= len(words) <= most and not line.translate(None, _NUMERIC):
-            return list(map(float, words))
+        return list(map(float, words))
     except ValueError:
-        pass
-    raise unreadable(line, due)
+        raise unreadable(line, due) from None
 
 
 def unreadable(line: bytes, due: str) -> Foul:

@@ -21,7 +21,8 @@ async def play_remotely(adapter: Adapter, ticket: Ticket) -> Foul | None:
             return Failure(foul.reason, foul.details, kind=foul.kind)
 
     try:
-        await play_seat(ticket, await adapter.hello(), answer)
+        if score := await play_seat(ticket, await adapter.hello(), answer):
+            await adapter.finish(score)
     except Foul as foul:
         return foul
     except grpc.aio.AioRpcError:
