@@ -22,9 +22,9 @@ settings.load_profile("seeded")
 # These start first, so that no core is left to finish one alone.
 LONGEST = (
     "test_docs.py",
+    "test_hostile_field.py",
     "test_theorems.py",
     "test_browser.py",
-    "test_hostile_field.py",
     "test_course.py",
 )
 
