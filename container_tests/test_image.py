@@ -30,12 +30,20 @@ def test_with_no_arguments_it_hosts_a_contest_as_an_ordinary_user(run):
     await_health(container)
     assert container.exec_run(["id", "-u"]).output.strip() == b"10001"
     assert re.search(rb"sandbox\W+bubblewrap", container.logs())
-    # The engine's soft limit is too low for the default contest, so the server has raised it.
-    assert container.exec_run(["sh", "-c", "ulimit -n"]).output.strip() == b"1024"
     assert b"too few open files" not in container.logs()
     doctor = container.exec_run(["arena", "doctor", "--store", "/data"])
     assert doctor.exit_code == 0, doctor.output
     terminate(container)
+
+
+def test_the_server_raises_a_soft_limit_of_1024_open_files(run):
+    # A shell sets the limit, since runc 1.1.5 now and then gives the hard one in its place.
+    serve = "ulimit -S -n 1024 && exec arena serve --store /data"
+    container = run(["-c", serve], entrypoint=["sh"], network_mode="none")
+    await_health(container)
+    limits = container.exec_run(["cat", "/proc/1/limits"]).output
+    assert re.search(rb"Max open files +4096 +4096", limits)
+    assert b"too few open files" not in container.logs()
 
 
 def test_the_health_check_fails_when_nothing_serves(run):
