@@ -111,10 +111,15 @@ async def match(service, rules, learner, adversary, clock=None):
         playing = [connect(service, seat, seats[seat].ticket, bots[seat]) for seat in bots]
         streams = {seat: BotStream(seats[seat], Timer(clock, 1)) for seat in bots}
         setup = Setup(rules, "key", second_try=False)
-        driving = drive(
-            setup, streams["learner"], lambda: contextlib.nullcontext(streams["adversary"])
-        )
-        [result], *scores = await asyncio.gather(driving, *playing)
+
+        async def referee():
+            # A bot that came after the match was voided would wait for ever for its score.
+            for seat in seats.values():
+                await seat.arrival
+            theirs = contextlib.nullcontext(streams["adversary"])
+            return await drive(setup, streams["learner"], lambda: theirs)
+
+        [result], *scores = await asyncio.gather(referee(), *playing)
     return result, dict(zip(bots, scores, strict=True))
 
 
