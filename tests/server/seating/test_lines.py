@@ -131,7 +131,7 @@ def test_each_mistake_of_a_learner_has_its_own_advice(tmp_path, script, kind, ad
         ("read x; echo ready steady", '"ready" was due'),
         (
             "read x; echo ready; while read x; do echo 0.5; done",
-            "losses was due; that is too few",
+            "a row of 2 losses was due; that is too few",
         ),
     ],
 )

@@ -46,7 +46,9 @@ def test_a_refused_upload_is_told_why(web, signed):
 
     status, message = send("a.pdf", "x")
     assert status == 400
-    assert message.startswith('"a.pdf" is no .zip, and in no language on offer; this contest takes')
+    cause, offer = message.split("; ")
+    assert cause == '"a.pdf" is no .zip, and in no language on offer'
+    assert offer.startswith("this contest takes Python (.py)")  # The rest is this machine's.
     assert send("a.py", learner().ljust(LIMIT, "#")) == (202, "")
     status, message = send("a.py", learner())
     assert status == 429
