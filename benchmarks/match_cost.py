@@ -15,11 +15,11 @@ from arena_proto.rules import Rules
 from arena_server.config.sandbox import SandboxSection
 from arena_server.referee.setup import Setup
 from arena_server.sandbox import open_sandbox
+from arena_server.scheduling.planner import MAX_ISOLATED_LANES
 from arena_server.seating.drivers import OverGrpc
 from arena_server.strategies import load
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-LANES = 16
 
 
 @contextmanager
@@ -44,8 +44,9 @@ def on_a_worker(repeats: int = 3) -> None:
             rules, costs = Rules(arms=4, horizon=horizon, span=2, memory=1), []
             for _ in range(repeats):
                 before = time.perf_counter()
-                results = driver.play(Setup(rules, "key", range(LANES)), learner, adversary)
-                costs.append((time.perf_counter() - before) / LANES)
+                setup = Setup(rules, "key", range(MAX_ISOLATED_LANES))
+                results = driver.play(setup, learner, adversary)
+                costs.append((time.perf_counter() - before) / setup.lanes)
                 assert not any(result.fault for result in results)
             print(f"{horizon:,} rounds against {name}: {statistics.median(costs):.2f} s")
 
